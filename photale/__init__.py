@@ -1,0 +1,1 @@
+"""Short, true stories from photos."""

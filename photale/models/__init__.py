@@ -1,0 +1,1 @@
+"""Networks, decoding and language models."""

@@ -1,0 +1,1 @@
+"""Parquet schemas, commits and DuckDB views."""
