@@ -1,0 +1,1 @@
+"""Training text to clean sentences, terms and events. Only `annotate` and its parts need spaCy."""
