@@ -1,1 +1,6 @@
-"""Short, true stories from photos."""
+"""Short, true stories from photos. Each command of the command line is a function here."""
+
+import lazy_loader
+
+# The names in __init__.pyi are imported on first use, so that a command pays only for its own.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

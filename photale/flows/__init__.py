@@ -1,1 +1,7 @@
 """Prefect flows: order, retries, schedules and training."""
+
+import os
+
+# Prefect reads these as it is imported. DO_NOT_TRACK alone leaves the server's heartbeat on.
+os.environ["DO_NOT_TRACK"] = "1"
+os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"

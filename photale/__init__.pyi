@@ -1,0 +1,9 @@
+from .api.compute import rerun as rerun
+from .api.compute import tell as tell
+from .api.explain import explain as explain
+from .api.sql import sql as sql
+from .api.status import status as status
+from .api.stories import Sentence as Sentence
+from .api.stories import Story as Story
+from .errors import PhotaleError as PhotaleError
+from .errors import UsageError as UsageError

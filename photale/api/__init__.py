@@ -1,0 +1,1 @@
+"""The typed Python API, one module for each group of verbs. `photale` exports them."""

@@ -1,0 +1,24 @@
+"""Find the album that a user names."""
+
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection as Database
+
+from photale.errors import PhotaleError
+
+
+def find_album(db: Database, album: str) -> str:
+    """The id of the album with this id, name or folder."""
+    found = db.execute(
+        """
+        SELECT DISTINCT album_id, event FROM picks
+        WHERE position = 0 AND (album_id = $1 OR album = $1 OR event = $2) ORDER BY event
+        """,
+        [album, str(Path(album).expanduser().resolve())],
+    ).fetchall()
+    if not found:
+        raise PhotaleError(f"no album {album!r}: the view `stories` lists them")
+    if len(found) > 1:
+        choices = ", ".join(f"{id} ({event})" for id, event in found[:5])
+        raise PhotaleError(f"{len(found)} albums are called {album!r}; give one's id: {choices}")
+    return found[0][0]

@@ -1,0 +1,85 @@
+"""The verbs that run stages: `tell` and `rerun`."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from photale.api.stories import Story, read_stories
+from photale.configs.profile import profile_name
+from photale.errors import PhotaleError
+from photale.flows.connection import prefect_server
+from photale.library.sources import name_sources
+from photale.storage.manifest import Manifest
+from photale.storage.store import Store
+from photale.tasks.jobs import Change, stages_from
+
+if TYPE_CHECKING:
+    from photale.flows.stages import Counts
+
+
+def tell(
+    *paths: str | Path,
+    store: str | Path | None = None,
+    profile: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    unset: Iterable[str] = (),
+) -> list[Story]:
+    """Turn photos into stories. `settings` stay in force for this store and profile."""
+    target, name, roots = Store(store), profile_name(profile), list(name_sources(paths))
+    with _configured(target, Change(profile, settings or {}, list(unset))):
+        from photale.flows import pipeline
+
+        pipeline.tell([str(Path(p).expanduser().resolve()) for p in paths], str(target.root), name)
+        _list_failures(target, name, roots)
+        stories = read_stories(target, name, roots)
+    if not stories:
+        raise PhotaleError("no story was written: none of the photos could be read")
+    return stories
+
+
+def rerun(
+    stage: str,
+    *,
+    downstream: bool = False,
+    store: str | Path | None = None,
+    profile: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    unset: Iterable[str] = (),
+) -> "dict[str, Counts]":
+    """Run one stage from what is stored upstream; with `downstream`, the later ones too."""
+    target, name, stages = Store(store), profile_name(profile), stages_from(stage, downstream)
+    roots = list(target.manifest().sources)
+    with _configured(target, Change(profile, settings or {}, list(unset), stage)):
+        from photale.flows import pipeline
+
+        counts = pipeline.rerun(stages, str(target.root), name)
+        if any(count.failed for count in counts.values()):
+            _list_failures(target, name, roots)
+    return counts
+
+
+@contextmanager
+def _configured(store: Store, change: Change) -> Iterator[None]:
+    """Hold the store with the change in force. A bad change is refused before anything starts."""
+    change.apply(store.manifest() if store.exists() else Manifest())
+    with store.lock():
+        with store.commit() as manifest:
+            change.apply(manifest)
+        with prefect_server():
+            yield
+
+
+def _list_failures(store: Store, profile: str, roots: list[str]) -> None:
+    with store.connect(profile) as db:
+        failures = db.execute(
+            """
+            SELECT DISTINCT coalesce(p.path, f.path) AS file, cause
+            FROM failures f LEFT JOIN event_photos p ON f.item = p.photo_id
+            WHERE under(coalesce(p.event, f.event), ?) ORDER BY file
+            """,
+            [roots],
+        ).fetchall()
+    for path, cause in failures:
+        print(f"skipped {path}: {cause}", file=sys.stderr)

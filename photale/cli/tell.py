@@ -1,0 +1,24 @@
+"""turn photos into stories"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+
+import photale
+from photale.cli import options
+from photale.cli.printing import cell, print_json
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a folder, photos, or a JSON file of terms"
+    )
+    parser.add_argument("--json", action="store_true", help="print the stories as JSON")
+    options.add_settings(parser)
+
+
+def run(args: Namespace) -> None:
+    stories = photale.tell(*args.paths, **options.settings(args))
+    if args.json:
+        print_json([asdict(story) for story in stories])
+    else:
+        print(*(f"{s.title} ({cell(s.album)})\n{s.text}" for s in stories), sep="\n\n")

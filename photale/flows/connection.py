@@ -1,0 +1,66 @@
+"""Give flows a Prefect server: the one in PREFECT_API_URL, or else a temporary one."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from photale.errors import PhotaleError
+
+
+@contextmanager
+def prefect_server() -> Iterator[None]:
+    """Import flows inside this block: the server then starts while Prefect is being imported."""
+    # Photale reports its own progress and errors. Prefect's log still goes to a real server.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    if url := os.environ.get("PREFECT_API_URL"):
+        from prefect import get_client
+
+        with get_client(sync_client=True) as client:
+            if error := client.api_healthcheck():
+                raise PhotaleError(f"cannot reach the Prefect server at {url}: {error}")
+        yield
+        return
+
+    _server()
+    from prefect import settings
+
+    import photale.flows.pipeline  # noqa: F401
+
+    updates = {
+        settings.PREFECT_API_URL: _address(),
+        settings.PREFECT_API_KEY: None,
+        settings.PREFECT_LOGGING_TO_API_ENABLED: False,
+    }
+    with settings.temporary_settings(updates):
+        yield
+
+
+@cache
+def _server() -> subprocess.Popen[str]:
+    """Started once, and kept for as long as this process lives."""
+    # A proxy must not see what is meant for the loopback.
+    for name in ("no_proxy", "NO_PROXY"):
+        known = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        os.environ[name] = ",".join(filter(None, [known, "127.0.0.1"]))
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "photale.flows.temporary_server"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        start_new_session=True,  # Ctrl-C is the parent's to handle.
+    )
+
+
+@cache
+def _address() -> str:
+    output = _server().stdout
+    if not output or not (address := output.readline().strip()):
+        raise PhotaleError(
+            "Prefect's temporary server did not start:"
+            " `python -m photale.flows.temporary_server` shows why"
+        )
+    return address

@@ -1,0 +1,68 @@
+"""Prefect's temporary server, as a child that prints its address and dies with its parent.
+
+Prefect can start one by itself, but only once the client is imported, which doubles the wait. That
+one also outlives a killed parent, and shares a database that a kill can leave half migrated.
+"""
+
+import asyncio
+import os
+import shutil
+import socket
+import sqlite3
+import sys
+import tempfile
+import threading
+from contextlib import closing
+from pathlib import Path
+
+from photale.models.hub import cache_folder, converted
+
+
+def main() -> None:
+    home = tempfile.mkdtemp(prefix="photale-prefect-")
+    threading.Thread(target=_follow_parent, args=[home], daemon=True).start()
+    for name in [name for name in os.environ if name.startswith("PREFECT_")]:
+        del os.environ[name]  # The user's own database, above all, is not ours to write.
+    os.environ.update(
+        PHOTALE_CACHE=str(cache_folder()),
+        PREFECT_HOME=home,
+        PREFECT_SERVER_ANALYTICS_ENABLED="false",
+        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
+        PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
+        PREFECT_SERVER_UI_ENABLED="false",
+    )
+    os.chdir(home)  # Nor are the settings in a .env or prefect.toml of the working directory.
+    _serve(Path(home, "prefect.db"))
+
+
+def _serve(database: Path) -> None:
+    import prefect
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    blank = converted(f"prefect-{prefect.__version__}.sqlite", lambda: _migrate(database))
+    if not database.exists():
+        shutil.copyfile(blank, database)
+    app = create_app(ephemeral=True, final=True)
+    listener = socket.create_server(("127.0.0.1", 0))
+    print(f"http://127.0.0.1:{listener.getsockname()[1]}/api", flush=True)
+    uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])
+
+
+def _migrate(database: Path) -> bytes:
+    """Run Prefect's migrations, which take seconds, and return the blank database to keep."""
+    from prefect.server.database import provide_database_interface
+
+    asyncio.run(provide_database_interface().create_db())
+    with closing(sqlite3.connect(database)) as connection:
+        return connection.serialize()
+
+
+def _follow_parent(home: str) -> None:
+    sys.stdin.read()  # Returns when the parent's end of the pipe closes, however it ends.
+    shutil.rmtree(home, ignore_errors=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

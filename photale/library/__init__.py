@@ -1,0 +1,1 @@
+"""Photo files as people really keep them: finding, dating and decoding."""

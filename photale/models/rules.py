@@ -1,0 +1,71 @@
+"""The decoding rules: what each next token costs on top of the model's own opinion.
+
+Every device decodes through these. KG-Story penalises any word already in the sentence, and less
+so any word of an earlier sentence. Here both penalties spare function words, since a sentence
+that may not repeat "the" loses its grammar.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+from photale.configs.settings import GenerateSettings
+from photale.models.outline import Line
+
+#: A sentence does not stop at one of these.
+DANGLING = frozenset("""a an and as at but for from into its my of our the their to with""".split())
+FUNCTION_WORDS = DANGLING.union(
+    """about across after all along around be been before by could did down had her here his i in it
+    me near not off on one out over s so some t that them then there they this through too under up
+    us was we were while""".split()
+)
+ENDINGS = (".", "!")
+MIN_WORDS = 2
+
+_OPENING = re.compile(r" [A-Z][a-z]*")
+# No capital inside a sentence, so no names; no digits, so no counts or dates.
+_FOLLOWING = re.compile(r" ?[a-z]+| I|[,.!-]|'(s|t)")
+_WORD = re.compile(r"[a-z]+")
+
+
+class Rules:
+    """The rules for one story, which remember the sentences written so far."""
+
+    def __init__(self, settings: GenerateSettings, things: Mapping[str, str]) -> None:
+        """`things` maps each word that names something seeable to its term."""
+        self.settings, self.things = settings, things
+        self.said: Counter[str] = Counter()
+        self.trigrams: set[tuple[str, ...]] = set()
+        self.openings: Counter[tuple[str, ...]] = Counter()
+
+    def cost(self, line: Line, sentence: str, piece: str) -> float:
+        """The penalty for `piece` after the unfinished `sentence`; infinite if it is ill-formed."""
+        if not (_FOLLOWING if sentence else _OPENING).fullmatch(piece):
+            return math.inf
+        *before, word = words(sentence + piece)
+        if not piece[-1].isalpha():
+            early = piece in ENDINGS and (len(before) + 1 < MIN_WORDS or word in DANGLING)
+            return math.inf if early or not sentence[-1].isalpha() else 0
+
+        settings, cost = self.settings, 0.0
+        term = self.things.get(word, word)
+        if word in self.things and line.visible is not None and term not in line.visible:
+            cost += settings.unseen_penalty
+        if word not in FUNCTION_WORDS:
+            cost += settings.intra_penalty * (word in before)
+            cost += settings.inter_penalty * self.said[word] * (term not in line.terms)
+        if line.terms:  # A title may echo its story.
+            cost += 2 * settings.inter_penalty * ((*before[-2:], word) in self.trigrams)
+            cost += settings.inter_penalty * self.openings[(*before, word)]
+        return cost
+
+    def remember(self, sentence: str) -> None:
+        said = words(sentence)
+        self.said.update(set(said))
+        self.trigrams.update(zip(said, said[1:], said[2:], strict=False))
+        self.openings[tuple(said[:2])] += 1
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())

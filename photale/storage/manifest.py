@@ -1,0 +1,45 @@
+"""The manifest: the one file that says what a store holds."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from photale.errors import PhotaleError
+
+FORMAT = 1
+
+
+@dataclass
+class Manifest:
+    format: int = FORMAT
+    commit: int = 0
+    #: Table to its live parts, as paths from the store's root.
+    parts: dict[str, list[str]] = field(default_factory=dict)
+    #: Profile name to the built-in name or file that it was last read from.
+    profiles: dict[str, str] = field(default_factory=dict)
+    #: Profile name to the `--set` values in force.
+    overrides: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: What `tell` has been given, by event prefix, so that `scan` can look again.
+    sources: dict[str, list[str]] = field(default_factory=dict)
+    #: Graph name to its record: parts, digest, licence.
+    graphs: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, data: bytes, where: str) -> Self:
+        try:
+            values = json.loads(data)
+            if values["format"] > FORMAT:
+                raise PhotaleError(
+                    f"the store at {where} has format {values['format']}, and this Photale reads"
+                    f" up to {FORMAT}: upgrade Photale"
+                )
+            return cls(**values)
+        except (ValueError, KeyError, TypeError) as error:
+            raise PhotaleError(f"{where}/manifest.json is not a Photale manifest") from error
+
+    def serialize(self) -> bytes:
+        return json.dumps(asdict(self), indent=1).encode()
+
+    def add(self, parts: dict[str, str]) -> None:
+        for table, part in parts.items():
+            self.parts.setdefault(table, []).append(part)

@@ -1,0 +1,114 @@
+"""The Parquet tables of a store. docs/store.md describes every column."""
+
+from typing import Any
+
+import pyarrow as pa
+
+TEXT, WHOLE, REAL, FLAG = pa.string(), pa.int32(), pa.float64(), pa.bool_()
+TIME = pa.timestamp("us")
+
+
+def _table(**columns: pa.DataType) -> pa.Schema:
+    return pa.schema(columns.items())
+
+
+def _results(**columns: pa.DataType) -> pa.Schema:
+    """A stage's rows carry the key of the computation that made them."""
+    return _table(key=TEXT, **columns)
+
+
+_EDGE = {"head": TEXT, "relation": TEXT, "tail": TEXT, "weight": REAL, "source": TEXT}
+_TERM = {"term": TEXT, "frame": TEXT, "kind": TEXT}
+_PLACE = {"album_id": TEXT, "position": WHOLE}
+
+SCHEMAS = {
+    "ledger": _table(
+        commit=pa.int64(),
+        run_id=TEXT,
+        profile=TEXT,
+        stage=TEXT,
+        item=TEXT,
+        event=TEXT,
+        path=TEXT,
+        key=TEXT,
+        settings=TEXT,
+        model=TEXT,
+        inputs=TEXT,
+        digest=TEXT,
+        cause=TEXT,
+        passing=FLAG,
+    ),
+    "runs": _table(
+        run_id=TEXT,
+        profile=TEXT,
+        stage=TEXT,
+        started_at=TIME,
+        seconds=REAL,
+        computed=WHOLE,
+        reused=WHOLE,
+        failed=WHOLE,
+        retired=WHOLE,
+        settings=TEXT,
+    ),
+    "edges": _table(**_EDGE),
+    "photos": _results(
+        file=TEXT,
+        path=TEXT,
+        photo_id=TEXT,
+        event=TEXT,
+        given_position=WHOLE,
+        given_terms=pa.list_(pa.struct(_TERM)),
+        bytes=pa.int64(),
+        width=WHOLE,
+        height=WHOLE,
+        taken_at=TIME,
+        latitude=REAL,
+        longitude=REAL,
+    ),
+    "features": _results(photo_id=TEXT, embedding=pa.list_(pa.float32())),
+    "albums": _results(
+        **_PLACE, album=TEXT, event=TEXT, photo_id=TEXT, path=TEXT, picked=FLAG, reason=TEXT
+    ),
+    "terms": _results(**_PLACE, photo_id=TEXT, place=WHOLE, **_TERM, score=REAL),
+    "visible": _results(**_PLACE, photo_id=TEXT, term=TEXT, role=TEXT, score=REAL),
+    "paths": _results(
+        **_PLACE,
+        rank=WHOLE,
+        hops=WHOLE,
+        head=TEXT,
+        middle=TEXT,
+        tail=TEXT,
+        weight=REAL,
+        edges=pa.list_(pa.struct({**_EDGE, "forward": FLAG})),
+    ),
+    "rankings": _results(
+        **_PLACE,
+        path_rank=WHOLE,
+        bridge=pa.list_(TEXT),
+        perplexity=REAL,
+        rank=WHOLE,
+        chosen=FLAG,
+        rejected=TEXT,
+    ),
+    "stories": _results(album_id=TEXT, title=TEXT, text=TEXT, score=REAL),
+    "sentences": _results(
+        album_id=TEXT, number=WHOLE, position=WHOLE, photo_id=TEXT, bridge=FLAG, text=TEXT
+    ),
+}
+
+
+def conform(table: str, rows: pa.Table) -> pa.Table:
+    """`rows` with the table's columns, order and types; a missing column is null."""
+    schema = SCHEMAS[table]
+    columns = [
+        rows[field.name].cast(field.type)
+        if field.name in rows.column_names
+        else pa.nulls(len(rows), field.type)
+        for field in schema
+    ]
+    return pa.table(columns, schema=schema)
+
+
+def from_rows(table: str, rows: list[dict[str, Any]]) -> pa.Table:
+    """A stage's rows as Arrow. The runner adds their keys."""
+    return pa.Table.from_pylist(rows, SCHEMAS[table]).drop_columns("key")

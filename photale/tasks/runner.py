@@ -1,0 +1,150 @@
+"""Run any stage: find the missing keys, compute them a batch at a time, and commit.
+
+An item's key hashes its inputs, the stage's settings and its model. Computing only the missing
+keys gives incremental runs, resume, staleness and reruns.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+from duckdb import DuckDBPyConnection as Database
+
+from photale.storage.schemas import SCHEMAS
+from photale.storage.views import SHARED
+from photale.tasks import STAGES
+from photale.tasks.jobs import Job
+from photale.tasks.stage import Failure, Stage
+
+#: A row of the ledger, less what the committer adds.
+Entry = dict[str, Any]
+
+
+@dataclass
+class Work:
+    batches: list[list[Entry]]
+    reused: list[Entry]
+    retired: list[Entry]
+
+
+@dataclass
+class Receipt:
+    """Parts that a worker has written, and the entries that will make them current."""
+
+    entries: list[Entry] = field(default_factory=list)
+    parts: dict[str, str] = field(default_factory=dict)
+
+
+def survey(job: Job, stage: Stage, db: Database, items: str) -> None:
+    """Fill the table `survey` with each item's key and, unless it is current, `why` not."""
+    db.execute(
+        f"""
+        CREATE OR REPLACE TEMP TABLE survey AS
+        WITH wanted AS (
+            SELECT *, $roots::VARCHAR[] IS NULL OR under(event, $roots::VARCHAR[]) AS asked
+            FROM ({items})
+        )
+        SELECT w.item, w.event, w.path, w.inputs, w.asked, h.cause,
+            $settings AS settings, $model AS model, h.settings AS old_settings,
+            md5(concat_ws(chr(0), $stage, w.item, w.inputs, $settings, $model, $salt)) AS key,
+            CASE WHEN h.key IS NULL THEN 'not computed yet'
+                 WHEN h.settings <> $settings THEN 'settings changed'
+                 WHEN h.model <> $model THEN 'model changed'
+                 WHEN h.inputs <> w.inputs THEN 'inputs changed' END AS why
+        FROM wanted w LEFT JOIN (FROM heads WHERE stage = $stage) h USING (item)
+        """,
+        {
+            "roots": job.roots,
+            "stage": stage.name,
+            "settings": job.recipe(stage.name),
+            "model": stage.fingerprint(),
+            "salt": "" if stage.reusable else job.run_id,
+        },
+    )
+
+
+def find_work(job: Job, name: str) -> Work:
+    stage = job.stage(name)
+    with job.store.connect(job.profile) as db:
+        survey(job, stage, db, stage.items(db, job.roots))
+        due = db.sql(
+            """
+            SELECT DISTINCT ON (item) item, s.path, event, key, s.settings, s.model, s.inputs
+            FROM survey s
+            WHERE asked AND (why IS NOT NULL OR item IN (
+                SELECT item FROM failures WHERE stage = $1 AND passing))
+            ORDER BY item, s.path
+            """,
+            params=[name],
+        ).to_arrow_table()
+        retired = db.sql(
+            """
+            (SELECT item FROM heads WHERE stage = $1
+             UNION SELECT item FROM failures WHERE stage = $1)
+            EXCEPT SELECT item FROM survey
+            """,
+            params=[name],
+        ).to_arrow_table()
+    missing, reused = [], []
+    if len(due):
+        with job.store.connect() as db:  # Any profile's result will do.
+            db.register("due", due)
+            entries = db.sql(
+                """
+                SELECT DISTINCT ON (key) due.*, l.digest, l.cause
+                FROM due LEFT JOIN (FROM parts.ledger WHERE NOT passing) l USING (key)
+                ORDER BY key
+                """
+            ).order("event, path")
+            for entry in entries.to_arrow_table().to_pylist():
+                (reused if entry["digest"] else missing).append(entry)
+    size = stage.batch_size or len(missing) or 1
+    batches = [missing[start : start + size] for start in range(0, len(missing), size)]
+    return Work(batches, reused, retired.to_pylist())
+
+
+def compute(job: Job, name: str, batch: list[Entry]) -> Receipt:
+    """Compute one batch and write its parts. Runs on any worker; commits nothing."""
+    stage, entries = job.stage(name), pa.Table.from_pylist(batch)
+    with job.store.connect(job.profile) as db:
+        db.register("batch", entries)
+        output = stage.compute(db)
+
+    receipt, digests = Receipt(), dict.fromkeys(entries["item"].to_pylist(), "")
+    for table, rows in output.tables.items():
+        if len(rows):
+            keys = entries["key"].take(pc.index_in(rows[stage.item], entries["item"]))
+            receipt.parts[table] = job.store.write_part(table, rows.append_column("key", keys))
+            for item, digest in _digests(rows, stage.item):
+                digests[item] += digest
+    failures: dict[str, Failure] = {failure.item: failure for failure in output.failures}
+    for entry in batch:
+        entry = entry | {"digest": digests[entry["item"]] or "empty"}
+        if failure := failures.get(entry["item"]):
+            entry |= {"cause": failure.cause, "passing": failure.passing}
+        receipt.entries.append(entry)
+    return receipt
+
+
+def _digests(rows: pa.Table, item: str) -> list[tuple[str, str]]:
+    """Hash each item's rows: later stages redo nothing if a recomputed result is the same."""
+    query = f"SELECT {item}, md5(string_agg(r::VARCHAR ORDER BY r::VARCHAR)) FROM rows r GROUP BY 1"
+    with duckdb.connect() as db:
+        return db.register("rows", rows).sql(query).fetchall()
+
+
+def commit(job: Job, name: str, receipt: Receipt, run: dict[str, Any] | None = None) -> None:
+    """Make a receipt's results current. `run` is the stage's row of `runs`, once it has ended."""
+    with job.store.commit() as manifest:
+        manifest.add(receipt.parts)
+        stamp = {"run_id": job.run_id, "profile": job.profile, "stage": name}
+        runs = [stamp | run | {"settings": job.recipe(name)}] if run else []
+        stamp |= {"commit": manifest.commit, "passing": False}
+        if STAGES[name].shared:
+            stamp["profile"] = SHARED
+        for table, rows in {"ledger": [stamp | e for e in receipt.entries], "runs": runs}.items():
+            if rows:
+                part = job.store.write_part(table, pa.Table.from_pylist(rows, SCHEMAS[table]))
+                manifest.add({table: part})

@@ -1,0 +1,1 @@
+"""Learn what ships in photale/learned from the public data sets."""
