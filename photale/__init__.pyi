@@ -1,6 +1,10 @@
 from .api.compute import rerun as rerun
 from .api.compute import tell as tell
 from .api.explain import explain as explain
+from .api.graph import graph_add as graph_add
+from .api.graph import graph_list as graph_list
+from .api.graph import graph_paths as graph_paths
+from .api.graph import graph_remove as graph_remove
 from .api.sql import sql as sql
 from .api.status import status as status
 from .api.stories import Sentence as Sentence

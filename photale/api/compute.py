@@ -10,10 +10,12 @@ from photale.api.stories import Story, read_stories
 from photale.configs.profile import profile_name
 from photale.errors import PhotaleError
 from photale.flows.connection import prefect_server
+from photale.graphs import catalog
 from photale.library.sources import name_sources
 from photale.storage.manifest import Manifest
 from photale.storage.store import Store
-from photale.tasks.jobs import Change, stages_from
+from photale.tasks.enrich import graphs_used
+from photale.tasks.jobs import Change, open_job, stages_from
 
 if TYPE_CHECKING:
     from photale.flows.stages import Counts
@@ -32,6 +34,7 @@ def tell(
         from photale.flows import pipeline
 
         pipeline.tell([str(Path(p).expanduser().resolve()) for p in paths], str(target.root), name)
+        _list_graphs(target, name)
         _list_failures(target, name, roots)
         stories = read_stories(target, name, roots)
     if not stories:
@@ -67,8 +70,15 @@ def _configured(store: Store, change: Change) -> Iterator[None]:
     with store.lock():
         with store.commit() as manifest:
             change.apply(manifest)
+            catalog.copy_built_in(store, manifest)
         with prefect_server():
             yield
+
+
+def _list_graphs(store: Store, profile: str) -> None:
+    graphs = graphs_used(open_job(store, profile).settings.enrich, store.manifest())
+    used = ", ".join(f"{graph.name} ({graph.edges:,} edges)" for graph in graphs)
+    print(f"graphs   {used or 'none'}", file=sys.stderr)
 
 
 def _list_failures(store: Store, profile: str, roots: list[str]) -> None:

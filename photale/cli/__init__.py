@@ -17,6 +17,7 @@ COMMANDS = (
     "sql",
     "explain",
     "status",
+    "graph",
 )
 
 

@@ -1,8 +1,14 @@
 """Every setting, by the stage that reads it. docs/settings.md explains each one."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+#: A list in TOML, and words between commas on the command line.
+Names = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda it: it.replace(",", " ").split() if isinstance(it, str) else it),
+]
 
 
 class Section(BaseModel):
@@ -30,12 +36,17 @@ class DistillSettings(Section):
 
 
 class EnrichSettings(Section):
+    graphs: Names = ("all",)
     hops: int = Field(2, ge=0, le=2)
+    one_hop: Names = ("openie",)
+    relations: int = Field(2, ge=0)
+    fan_out: int = Field(200, ge=0)
+    paths_per_gap: int = Field(20, ge=0)
 
 
 class RankSettings(Section):
     model: str = "terms.arpa.gz"
-    bridges: int = Field(1, ge=0)
+    bridges: Annotated[int, Field(ge=0)] | Literal["auto"] = "auto"
 
 
 class GenerateSettings(Section):

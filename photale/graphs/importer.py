@@ -23,8 +23,14 @@ SHOWN = 5
 
 
 @dataclass(frozen=True)
+class Origin:
+    given: str
+    label: str  # the same from any folder, and without a URL's secrets
+
+
+@dataclass(frozen=True)
 class Imported:
-    origin: str
+    digest: str
     rows: int
     edges: int
     left_out: int  # good rows that can carry no bridge, such as other languages and synonyms
@@ -33,16 +39,25 @@ class Imported:
     aliases: list[str]  # the lists of aliases that were found and applied
 
 
-def import_graph(kind: str, origin: str | None, name: str, edges: Path, cache: Path) -> Imported:
-    """Write the graph at `origin`, by default its publisher's, to the Parquet file `edges`.
+def locate(kind: str, origin: str | None) -> Origin:
+    """Where a graph comes from: the file or URL that the user gave, or else its publisher."""
+    if kind not in KINDS:
+        raise UsageError(f"unknown kind of graph {kind!r}; choose from {', '.join(KINDS)}")
+    given = KINDS[kind].url if origin is None else origin
+    if not given:
+        raise UsageError(f"name the file or URL to add: photale graph add {kind} FILE")
+    if is_url(given):
+        return Origin(given, without_secrets(given))
+    if not (path := Path(given).expanduser()).is_file():
+        raise PhotaleError(f"{given} is a folder" if path.is_dir() else f"no such file: {given}")
+    return Origin(given, str(path.resolve()))
+
+
+def import_graph(kind: str, origin: str, name: str, edges: Path, cache: Path) -> Imported:
+    """Write the graph in the file or URL `origin` to the Parquet file `edges`.
 
     Its edges' source is `name`. Downloads and scratch files go under `cache`.
     """
-    if kind not in KINDS:
-        raise UsageError(f"unknown kind of graph {kind!r}; choose from {', '.join(KINDS)}")
-    origin = origin or KINDS[kind].url
-    if not origin:
-        raise UsageError(f"name the file or URL to add: photale graph add {kind} FILE")
     cache.mkdir(parents=True, exist_ok=True)
     with (
         _fetched(origin, cache) as file,
@@ -54,13 +69,17 @@ def import_graph(kind: str, origin: str | None, name: str, edges: Path, cache: P
         _reader(kind, file)(file, statements)
         bad, examples = _check(file, statements)
         aliases = _apply_aliases(kind, origin, cache, statements)
-        used, count = _write_edges(db, name, KINDS[kind].merge, edges)
+        _make_edges(db, name, KINDS[kind].merge)
+        ((used, count, digest),) = db.sql("""
+            SELECT sum(rows), count(*),
+                   hex(bit_xor(md5_number(concat_ws('|', head, relation, tail, weight))))
+            FROM edges""").fetchall()
         if not count:
             cause = f"{file.name} has no English edge that could carry a bridge"
             raise PhotaleError("; ".join([cause, *examples[:1]]))
-    where = file.name if is_url(origin) else str(file.path.resolve())
+        db.sql("SELECT * EXCLUDE rows FROM edges ORDER BY head, tail").write_parquet(str(edges))
     left_out = statements.rows - bad - used
-    return Imported(where, statements.rows, count, left_out, bad, examples, aliases)
+    return Imported(digest, statements.rows, count, left_out, bad, examples, aliases)
 
 
 @contextmanager
@@ -126,8 +145,8 @@ def _apply_aliases(kind: str, origin: str, cache: Path, statements: Statements) 
     return applied
 
 
-def _write_edges(db: duckdb.DuckDBPyConnection, name: str, merge: str, to: Path) -> tuple[int, int]:
-    """Match phrases to terms and merge equal edges. Return the numbers of rows used and of edges.
+def _make_edges(db: duckdb.DuckDBPyConnection, name: str, merge: str) -> None:
+    """Fill the table `edges`: match phrases to terms, and merge the rows that become equal.
 
     Python sees each distinct phrase once; the rows themselves stay in DuckDB.
     """
@@ -151,19 +170,15 @@ def _write_edges(db: duckdb.DuckDBPyConnection, name: str, merge: str, to: Path)
     db.register(
         "relations", _table([(*it, phrases.relation(" ".join(it))) for it in found], schema)
     )
-    # Sorted and rounded, so that the same graph is the same file and makes nothing stale.
+    # Rounded, so that the order of a sum cannot make the same graph look changed.
     db.execute(
         f"""CREATE TABLE edges AS
         SELECT ?::VARCHAR AS source, head, words AS relation, tail,
-               {merge}(weight)::DOUBLE AS weight, count(*) AS rows
+               printf('%.9g', {merge}(weight))::DOUBLE AS weight, count(*) AS rows
         FROM matched JOIN relations USING (relation, lead) WHERE words IS NOT NULL
         GROUP BY head, words, tail""",
         [name],
     )
-    db.sql("""
-        SELECT source, head, relation, tail, printf('%.9g', weight)::DOUBLE AS weight
-        FROM edges ORDER BY head, tail, relation""").write_parquet(str(to), compression="zstd")
-    return db.sql("SELECT coalesce(sum(rows), 0), count(*) FROM edges").fetchall()[0]
 
 
 def _table(rows: list[tuple], schema: dict[str, pa.DataType]) -> pa.Table:

@@ -12,10 +12,8 @@ from collections import defaultdict
 from functools import cache
 from importlib.metadata import distribution
 
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
+from photale.text.lexicon import OWN_LEMMA
+from photale.text.lexicon import words as _set
 
 DETERMINERS = _set("a an the some any each every another my your his her its our their this these")
 PREPOSITIONS = _set(
@@ -32,8 +30,6 @@ PRONOUNS = _set(
 )
 AUXILIARIES = _set("am is are was were be been being will would can could may might must should")
 NEGATIONS = _set("no not never cannot nothing nobody without neither nor")
-# Plurals that name something other than several of their singular, and so are terms as they are.
-OWN_LEMMA = _set("people clothes glasses sunglasses goggles jeans pants shorts woods")
 # The last word of these would name another thing.
 IDIOMS = frozenset(
     idiom.replace("_", " ")

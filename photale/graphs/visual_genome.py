@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from photale.errors import PhotaleError
 from photale.graphs.files import GraphFile
-from photale.graphs.phrases import OWN_LEMMA
 from photale.graphs.statements import Statements
+from photale.text.lexicon import OWN_LEMMA
 
 # Each list, and the columns it is for. Some copies call the second one predicate_alias.txt.
 ALIASES = {

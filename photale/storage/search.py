@@ -5,6 +5,7 @@ earlier photo are joined with those of the later one where they meet. Nothing ev
 middle, so a hub such as "man" costs only its own `fan_out`. Edges are walked in either direction.
 """
 
+import glob
 import tempfile
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -26,15 +27,17 @@ EDGES = pa.schema(
 
 @dataclass(frozen=True)
 class Caps:
-    """How many of the strongest to keep, applied in this order; 0 keeps all. Ties go by text."""
+    """How many of the strongest to keep; 0 keeps all. Ties go by text."""
 
     relations: int = 2  # edges between the same two terms
-    fan_out: int = 100  # edges by which a term may reach a middle
+    fan_out: int = 200  # edges by which a term may reach a middle
     paths_per_gap: int = 20
 
 
 DEFAULT_CAPS = Caps()
 NO_CAPS = Caps(0, 0, 0)
+# Extractions are too noisy to chain: KG-Story, too, takes one hop in OpenIE.
+ONE_HOP = ("openie",)
 
 
 def find_paths(
@@ -42,7 +45,7 @@ def find_paths(
     terms: pa.Table,
     *,
     caps: Caps = DEFAULT_CAPS,
-    one_hop_sources: Collection[str] = ("openie",),
+    one_hop_sources: Collection[str] = ONE_HOP,
     middles: pa.Table | None = None,
 ) -> pa.Table:
     """One row per path, in order of `album_id`, `position` (the photo before the gap) and `rank`.
@@ -57,7 +60,8 @@ def find_paths(
         if isinstance(edges, pa.Table):
             db.register("edges", edges)
         elif edges:
-            db.read_parquet([str(file) for file in edges]).create_view("edges")
+            files = [glob.escape(str(file)) for file in edges]
+            db.read_parquet(files, hive_partitioning=False).create_view("edges")
         else:
             db.register("edges", EDGES.empty_table())
         db.register("terms", terms)
@@ -69,7 +73,7 @@ def find_paths(
         return pa.table(db.sql(_paths(caps, middles is not None)))
 
 
-# `ends` has a row for each term on each side of each gap.
+# `ends` has a row for each term on each side of each gap; `pairs` has one for each way across.
 _GAPS = """
 CREATE TABLE gaps AS
 SELECT row_number() OVER (ORDER BY album_id, position)::INTEGER AS gap, album_id, position
@@ -80,7 +84,11 @@ SELECT DISTINCT gap, earlier, term
 FROM (SELECT album_id, position, true AS earlier, term FROM terms
       UNION ALL SELECT album_id, position - 1, false, term FROM terms)
 JOIN gaps USING (album_id, position)
-WHERE term IS NOT NULL
+WHERE term IS NOT NULL;
+
+CREATE TABLE pairs AS
+SELECT gap, a.term, b.term AS neighbour
+FROM ends a JOIN ends b USING (gap) WHERE a.earlier AND NOT b.earlier
 """
 
 # Counts, confidences and ConceptNet's weights share no scale, so an edge's strength is its
@@ -107,6 +115,13 @@ def _links(caps: Caps, restricted: bool) -> str:
     falls the same way whatever else is in the batch.
     """
     order = "strength DESC, neighbour, source, relation, outgoing DESC"
+    # Narrowing comes first because it is cheap, and leaves few of a hub's edges to be sorted.
+    # Where middles differ from gap to gap, so does what the fan-out keeps, and it has to wait.
+    narrowed = (
+        "AND neighbour IN (SELECT term FROM middles)"
+        if restricted
+        else _strongest(caps.fan_out, "term", order)
+    )
     return f"""
     CREATE TABLE links AS
     WITH touching AS NOT MATERIALIZED (
@@ -117,22 +132,17 @@ def _links(caps: Caps, restricted: bool) -> str:
         JOIN strengths USING (source, weight)
         WHERE term IN (SELECT term FROM ends) AND term <> neighbour
     ), one_hop AS (
-        SELECT * FROM touching WHERE neighbour IN (SELECT term FROM ends)
+        SELECT * FROM touching SEMI JOIN pairs USING (term, neighbour)
         {_strongest(caps.relations, "term, neighbour", order)}
     ), two_hop AS (
-        SELECT * FROM touching
-        WHERE NOT list_contains(?::VARCHAR[], source)
-        {"AND neighbour IN (SELECT term FROM middles)" if restricted else ""}
+        SELECT * FROM (FROM touching WHERE NOT list_contains(?::VARCHAR[], source) {narrowed})
         {_strongest(caps.relations, "term, neighbour", order)}
     )
     SELECT *,
            row_number() OVER (ORDER BY term, neighbour, source, relation, outgoing DESC, weight)
                ::INTEGER AS link,
            dense_rank() OVER (ORDER BY neighbour)::INTEGER AS node
-    FROM (SELECT 1 AS hops, * FROM one_hop
-          UNION ALL
-          -- Where middles differ from gap to gap, so does what the fan-out keeps.
-          SELECT 2, * FROM two_hop {"" if restricted else _strongest(caps.fan_out, "term", order)})
+    FROM (SELECT 1 AS hops, * FROM one_hop UNION ALL SELECT 2, * FROM two_hop)
     """
 
 
@@ -153,9 +163,8 @@ def _paths(caps: Caps, restricted: bool) -> str:
     return f"""
     WITH steps AS NOT MATERIALIZED ({steps}),
     found AS (
-        SELECT a.gap, link AS first, 0 AS second, strength AS weight
-        FROM ends a JOIN ends b ON a.gap = b.gap AND a.earlier AND NOT b.earlier
-        JOIN links ON links.term = a.term AND links.neighbour = b.term AND hops = 1
+        SELECT gap, link AS first, 0 AS second, strength AS weight
+        FROM pairs JOIN links USING (term, neighbour) WHERE hops = 1
         UNION ALL
         SELECT gap, a.link, b.link, a.strength * b.strength
         FROM steps a JOIN steps b USING (gap, node)

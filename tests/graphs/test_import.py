@@ -12,7 +12,7 @@ import pytest
 
 from photale.errors import PhotaleError
 from photale.graphs import files
-from photale.graphs.importer import import_graph
+from photale.graphs.importer import import_graph, locate
 from photale.graphs.kinds import KINDS
 from photale.storage.search import EDGES
 
@@ -74,7 +74,8 @@ def add(tmp_path):
             origin = tmp_path / "my [1] graph's file"
             origin.write_bytes(content)
         edges = tmp_path / "edges.parquet"
-        report = import_graph(kind, origin and str(origin), "it's", edges, tmp_path / "cache")
+        origin = locate(kind, origin and str(origin)).given
+        report = import_graph(kind, origin, "it's", edges, tmp_path / "cache")
         table = pq.read_table(edges)
         assert (table.column_names, table.schema.types) == (EDGES.names, EDGES.types)
         assert set(table["source"].to_pylist()) == {"it's"}
