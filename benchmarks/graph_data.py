@@ -4,7 +4,7 @@ import gzip
 import json
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ from photale.storage.search import EDGES
 VERBS = ["on", "has", "in", "of", "wearing", "with", "behind", "holding", "near", "sitting on"]
 
 
-def cached(name: str, write: Callable[[Path], None]) -> Path:
+def cached(name: str, write: Callable[[Path], object]) -> Path:
     path = cache_folder() / "benchmarks" / name
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
@@ -84,7 +84,7 @@ def conceptnet(rows: int) -> Path:
 
 
 def visual_genome(count: int) -> Path:
-    """A zipped relationships.json with 21 relationships to an image."""
+    """A zipped relationships.json with 21 relationships to an image, and lists of aliases."""
     rng = np.random.default_rng(0)
     things = _phrases(80_000)
     predicates = VERBS + [f"{thing} {VERBS[n % 4]}" for n, thing in enumerate(things[:36_000])]
@@ -120,6 +120,9 @@ def visual_genome(count: int) -> Path:
                 file.write(((", " if n else "[") + image).encode())
             file.write(b"]")
 
+    for name, words in [("object_alias.txt", things), ("relationship_alias.txt", predicates)]:
+        text = "".join(f"{words[n]},{words[n + 1]}\n" for n in range(0, 6000, 2))
+        cached(name, partial(Path.write_text, data=text))
     return cached(f"relationships-{count}.json.zip", write)
 
 

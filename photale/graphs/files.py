@@ -10,7 +10,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -25,21 +25,14 @@ from tqdm import tqdm
 from photale.errors import PhotaleError
 
 BLOCK = 1 << 24
-DECOMPRESSORS = {
+DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
 ZIP = b"PK\x03\x04"
-
-
-def decode(data: bytes) -> str:
-    """Text in any encoding that a spreadsheet saves English in; empty if it is not text."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    return str(
-        charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=9).best() or ""
-    )
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save English in
 
 
 @dataclass(frozen=True)
@@ -55,7 +48,13 @@ class GraphFile:
 
     def text(self) -> str:
         with self._open() as (_, content):
-            return decode(content.read()).removeprefix("\N{BYTE ORDER MARK}")
+            # The threshold is out of reach, so that no text is refused for looking untidy.
+            text = charset_normalizer.from_bytes(
+                content.read(), cp_isolation=ENCODINGS, threshold=9
+            )
+        if not text:
+            raise PhotaleError(f"{self.name} is not text in a known encoding; save it as UTF-8")
+        return str(text.best()).removeprefix("\N{BYTE ORDER MARK}")
 
     def blocks(self) -> Iterator[pa.Table]:
         """Tables of `line` (its number) and `bytes`, for files that are larger than memory."""

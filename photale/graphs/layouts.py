@@ -1,9 +1,10 @@
 """Tell a file's layout from its first lines, so that the wrong file is refused by name."""
 
+import codecs
 import re
 from enum import Enum
 
-from photale.graphs.files import GraphFile, decode
+from photale.graphs.files import GraphFile
 
 
 class Layout(Enum):
@@ -39,10 +40,12 @@ def recognise(file: GraphFile) -> Layout:
     start = file.start()
     if start.startswith(b"PAR1"):
         return Layout.PARQUET
-    text = decode(start).lstrip("\N{BYTE ORDER MARK} \t\r\n")
-    if not start.strip(b"\xef\xbb\xbf \t\r\n"):
+    # The sample may end within a character, and the layouts differ only in what is ASCII.
+    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = start.decode("utf-16" if wide else "utf-8-sig", "replace").lstrip()
+    if not text:
         return Layout.EMPTY
-    if not text or "\0" in text or text.startswith("%PDF"):
+    if "\0" in text or text.startswith("%PDF"):
         return Layout.BINARY
     if re.match(r'\[\s*[{\]]|\{\s*"', text):
         return Layout.RELATIONSHIPS if re.search(r'"relationships"\s*:', text) else Layout.JSON

@@ -60,8 +60,8 @@ def rank(
     rows = [row | {"perplexity": score} for row, score in zip(rows, bridged, strict=True)]
     rows = sorted([{"perplexity": plain}, *rows], key=lambda row: row["perplexity"])
 
-    for place, row in enumerate(rows, 1):
-        row |= {"rank": place, "chosen": False}
+    for number, row in enumerate(rows, 1):
+        row |= {"rank": number, "chosen": False}
 
     winners = [row for row in rows if row["perplexity"] < plain and not row["rejected"]]
     limit = max(1, len(plan) // PHOTOS_PER_BRIDGE) if bridges == "auto" else bridges

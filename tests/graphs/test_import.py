@@ -102,6 +102,12 @@ def test_conceptnet_keeps_english_plot_edges_with_their_weights(add, pack):
     assert (report.rows, report.left_out, report.bad) == (5, 3, 0)
 
 
+@pytest.mark.parametrize("shift", ["", "x", "xx"])
+def test_a_dump_is_recognised_wherever_its_first_block_cuts_a_character(add, shift):
+    japanese = assertion("Synonym", f"/c/ja/{shift}", "/c/ja/" + "あ" * 30_000).encode()
+    assert add("conceptnet", ASSERTIONS + japanese)[0] == CONCEPTNET_EDGES
+
+
 def test_bad_rows_are_counted_and_shown_with_their_line_numbers(add, monkeypatch):
     monkeypatch.setattr(files, "BLOCK", 700)
     heavy = assertion("HasA", "/c/en/dog", "/c/en/tail", "heavy").encode()
