@@ -21,6 +21,8 @@ class Line:
     bridge: bool = False
     #: What the sentence may mention without making it up. None if no photo can say.
     visible: frozenset[str] | None = None
+    #: Words and phrases that the user has forbidden.
+    banned: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,8 @@ class Rules:
             early = piece in ENDINGS and (len(before) + 1 < MIN_WORDS or word in DANGLING)
             return math.inf if early or not sentence[-1].isalpha() else 0
 
+        if line.banned and _ends_in([*before, word], line.banned):
+            return math.inf
         settings, cost = self.settings, 0.0
         term = self.things.get(word, word)
         if word in self.things and line.visible is not None and term not in line.visible:
@@ -65,6 +67,10 @@ class Rules:
         self.said.update(set(said))
         self.trigrams.update(zip(said, said[1:], said[2:], strict=False))
         self.openings[tuple(said[:2])] += 1
+
+
+def _ends_in(said: list[str], phrases: frozenset[str]) -> bool:
+    return any(" ".join(said[start:]) in phrases for start in range(len(said)))
 
 
 def words(text: str) -> list[str]:

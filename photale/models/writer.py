@@ -145,7 +145,8 @@ class Draft:
 
 def _title_line(outline: Outline) -> Line:
     seen = [line.visible for line in outline.lines if line.visible is not None]
-    return Line((), visible=frozenset().union(*seen) if seen else None)
+    banned = frozenset().union(*(line.banned for line in outline.lines))
+    return Line((), visible=frozenset().union(*seen) if seen else None, banned=banned)
 
 
 @lru_cache(maxsize=1)

@@ -23,6 +23,8 @@ class Manifest:
     sources: dict[str, list[str]] = field(default_factory=dict)
     #: Graph name to its record: parts, digest, licence.
     graphs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: What the user has corrected or forgotten, oldest first.
+    corrections: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
     def parse(cls, data: bytes, where: str) -> Self:

@@ -3,6 +3,7 @@
 import glob
 from pathlib import Path
 
+from photale.storage import corrections
 from photale.storage.manifest import Manifest
 
 VIEWS = (Path(__file__).parent / "views.sql").read_text(encoding="utf-8")
@@ -33,4 +34,6 @@ def views_sql(
         if table == "ledger" and profile:
             rows += f" WHERE profile IN ({literal(profile)}, '{SHARED}')"
         lines.append(f"CREATE VIEW parts.{table} AS {rows};")
+    made = ", ".join(map(literal, corrections.as_json(manifest)))
+    lines.append(f"CREATE VIEW corrections AS SELECT unnest(from_json({made}), max_depth := 2);")
     return "\n".join([*lines, "", VIEWS])

@@ -58,15 +58,82 @@ CREATE VIEW rankings AS
 SELECT h.album_id, h.album, r.* EXCLUDE (key, album_id), h.profile, h.run_id
 FROM album_heads h JOIN parts.rankings r USING (key) WHERE h.stage = 'rank';
 
-CREATE VIEW stories AS
+CREATE VIEW written_stories AS
 SELECT h.album_id, h.album, r.* EXCLUDE (key, album_id), h.profile, h.run_id
 FROM album_heads h JOIN parts.stories r USING (key) WHERE h.stage = 'generate';
 
-CREATE VIEW sentences AS
+CREATE VIEW written_sentences AS
 SELECT h.album_id, h.album, p.path, r.* EXCLUDE (key, album_id), h.profile, h.run_id
 FROM album_heads h JOIN parts.sentences r USING (key)
 LEFT JOIN picks p ON p.album_id = h.album_id AND p.profile = h.profile AND p.photo_id = r.photo_id
 WHERE h.stage = 'generate';
+
+-- A correction goes to one album: the one it was made in, or else the one with most of its photos.
+CREATE VIEW album_corrections AS
+SELECT m.album_id, m.album, c.id, c.kind, c.value, c.photo_id, c.words, m.profile
+FROM corrections c JOIN (
+    SELECT id, profile, album_id, album, count(DISTINCT photo_id) AS shared, list(photo_id) AS held
+    FROM (SELECT id, unnest(album_photos) AS photo_id FROM corrections WHERE kind <> 'forget')
+    JOIN albums USING (photo_id) GROUP BY ALL
+) m USING (id)
+WHERE coalesce(c.photo_id IN m.held, m.album_id = c.album_id OR 2 * shared >= len(album_photos))
+QUALIFY 1 = row_number() OVER (
+    PARTITION BY c.id, m.profile ORDER BY m.album_id <> c.album_id, shared DESC, m.album_id
+);
+
+CREATE VIEW forgotten_files AS SELECT unnest(files) AS file FROM corrections WHERE kind = 'forget';
+CREATE VIEW forgotten_photos AS
+SELECT unnest(album_photos) AS photo_id FROM corrections WHERE kind = 'forget';
+
+-- The user's words are laid over the writer's. Their bridge stays even if `rank` now wants none,
+-- and an empty one takes the writer's away.
+CREATE VIEW sentences AS
+WITH own AS (
+    SELECT profile, album_id, photo_id, arg_max(value, id) FILTER (kind = 'sentence') AS sentence,
+           arg_max(value, id) FILTER (kind = 'bridge') AS bridge
+    FROM album_corrections WHERE kind IN ('sentence', 'bridge') GROUP BY ALL
+), photo_lines AS (
+    SELECT w.*, own.sentence AS own_sentence, own.bridge AS own_bridge
+    FROM written_sentences w LEFT JOIN own USING (profile, album_id, photo_id)
+), lines AS (
+    SELECT *, coalesce(own_bridge, lag(own_bridge) OVER story) AS replacement FROM photo_lines
+    WINDOW story AS (PARTITION BY profile, album_id, position ORDER BY bridge)
+)
+SELECT album_id, album, if(added, NULL, path) AS path,
+       (row_number() OVER (PARTITION BY profile, album_id ORDER BY number, added) - 1)::INT AS number,
+       position, if(added, NULL, photo_id) AS photo_id, bridge OR added AS bridge,
+       if(added, own_bridge, coalesce(own_sentence, text)) AS text,
+       added OR own_sentence IS NOT NULL AS edited, profile, run_id
+FROM lines, (VALUES (false), (true)) t(added)
+WHERE if(added, own_bridge <> '', NOT bridge OR replacement IS NULL);
+
+CREATE VIEW stories AS
+SELECT w.* REPLACE (coalesce(own.title, w.title) AS title, told.text AS text)
+FROM written_stories w
+JOIN (
+    SELECT profile, album_id, string_agg(text, ' ' ORDER BY number) AS text
+    FROM sentences GROUP BY ALL
+) told USING (profile, album_id)
+LEFT JOIN (
+    SELECT profile, album_id, arg_max(value, id) AS title
+    FROM album_corrections WHERE kind = 'title' GROUP BY ALL
+) own USING (profile, album_id);
+
+CREATE VIEW scores AS FROM parts.scores;
+CREATE VIEW sheet_keys AS
+SELECT DISTINCT ON (sheet, number, letter) * FROM parts.sheet_keys ORDER BY commit;
+
+-- A voter's latest ranks for an album stand.
+CREATE VIEW votes AS
+SELECT sheet, voter, number, album, letter, system, rank, v.recorded_at
+FROM parts.votes v JOIN sheet_keys USING (sheet, number, letter)
+QUALIFY v.commit = max(v.commit) OVER (PARTITION BY sheet, voter, number);
+
+CREATE VIEW preferences AS
+SELECT sheet, a.system, b.system AS other,
+    count(*) FILTER (a.rank < b.rank) AS wins, count(*) FILTER (a.rank > b.rank) AS losses,
+    count(*) FILTER (a.rank = b.rank) AS ties, avg(a.rank) AS mean_rank
+FROM votes a JOIN votes b USING (sheet, voter, number) WHERE a.system <> b.system GROUP BY ALL;
 
 -- Every result that a run made current, whether or not it still is.
 CREATE MACRO history(name) AS TABLE

@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection as Database
 from photale.models import hub
 from photale.models.distiller import load_distiller
 from photale.storage.schemas import from_rows
+from photale.tasks.corrections import correct_terms, read_corrections, with_word_corrections
 from photale.tasks.stage import Output, Stage, by_album
 from photale.text.frames import frame_of
 
@@ -23,14 +24,14 @@ class Distill(Stage):
         return hub.fingerprint(hub.learned(self.settings.distill.weights))
 
     def items(self, db: Database, roots: list[str] | None) -> str:
-        return """
+        return with_word_corrections("""
             SELECT album_id AS item, any_value(event) AS event, any_value(album) AS path,
                    md5(string_agg(concat(photo_id, h.digest) ORDER BY position)) AS inputs
             FROM picks
             LEFT JOIN (SELECT item, digest FROM heads WHERE stage = 'extract') h
                 ON h.item = photo_id
             GROUP BY album_id
-        """
+        """)
 
     def compute(self, db: Database) -> Output:
         photos = db.sql(
@@ -43,8 +44,10 @@ class Distill(Stage):
         ).to_arrow_table()
         terms: list[Row] = []
         visible: list[Row] = []
-        for album in by_album(photos).values():
+        corrections = read_corrections(db)
+        for album_id, album in by_album(photos).items():
             for photo, (said, seen) in zip(album, self._read(album), strict=True):
+                said, seen = correct_terms(photo, said, seen, corrections.get(album_id, []))
                 terms += [photo | term | {"place": place} for place, term in enumerate(said)]
                 visible += [photo | term for term in seen]
         return Output(
@@ -65,4 +68,4 @@ class Distill(Stage):
                 else vars(term) | {"kind": "noun"}
                 for term in reading.terms
             ]
-            yield said, [vars(term) for term in reading.visible]
+            yield said, [vars(t) | {"spare": t.term in reading.spare} for t in reading.visible]

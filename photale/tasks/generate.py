@@ -9,6 +9,12 @@ from photale.models import hub
 from photale.models.outline import Line, Outline
 from photale.models.writer import load_writer
 from photale.storage.schemas import from_rows
+from photale.tasks.corrections import (
+    correct_outline,
+    correct_title,
+    read_corrections,
+    with_word_corrections,
+)
 from photale.tasks.plans import Photo, read_plans
 from photale.tasks.stage import Output, Stage, by_album, read_batch
 
@@ -27,6 +33,9 @@ class Generate(Stage):
         settings = self.settings.generate
         return hub.fingerprint(settings.model, hub.learned(settings.adapter))
 
+    def items(self, db: Database, roots: list[str] | None) -> str:
+        return with_word_corrections(super().items(db, roots))
+
     def compute(self, db: Database) -> Output:
         settings = self.settings.generate
         adapter = hub.learned(settings.adapter)
@@ -36,8 +45,13 @@ class Generate(Stage):
         settings_seen = by_album(
             read_batch(db, "(FROM visible WHERE role IN ('place', 'occasion'))", "position, term")
         )
+        corrections = read_corrections(db)
         outlines = [
-            outline(plan, chosen.get(album, []), settings_seen.get(album, []))
+            correct_outline(
+                outline(plan, chosen.get(album, []), settings_seen.get(album, [])),
+                plan,
+                corrections.get(album, []),
+            )
             for album, plan in plans.items()
         ]
 
@@ -45,7 +59,8 @@ class Generate(Stage):
         written = writer.write(outlines, settings)
         for (album, plan), told, story in zip(plans.items(), outlines, written, strict=True):
             text = " ".join(story.sentences)
-            stories.append({"album_id": album, "text": text} | vars(story))
+            title = correct_title(story.title, corrections.get(album, []))
+            stories.append(vars(story) | {"album_id": album, "text": text, "title": title})
             position = -1
             for number, (line, text) in enumerate(zip(told.lines, story.sentences, strict=True)):
                 position += not line.bridge
