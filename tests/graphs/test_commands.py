@@ -96,8 +96,9 @@ def test_a_wrong_request_gets_one_line_and_makes_no_store(cli, store, arguments,
 @pytest.fixture
 def run(write):
     terms = write("terms.json", json.dumps({"bush": [["wombat"], ["billabong"]]}))
-    return lambda **settings: run_stages(
-        terms, profile="default", stages=UNTIL_RANK, settings=settings
+    run_stages(terms, profile="default", stages=UNTIL_RANK[:4])
+    return lambda stages=("enrich",), **settings: run_stages(
+        profile="default", stages=stages, settings=settings
     )
 
 
@@ -106,7 +107,7 @@ def test_changing_the_graph_makes_enrich_stale_and_nothing_before_it(run, write)
     photale.graph_add("triples", write("mine.csv", MINE))
     stale = [stage.stage for stage in photale.status().stages if stage.stale]
     assert stale[0] == "enrich"
-    assert [stage for stage, count in run().items() if count] == ["enrich", "rank"]
+    assert [stage for stage, count in run(UNTIL_RANK[1:]).items() if count] == ["enrich", "rank"]
     assert column("SELECT middle FROM paths") == ["burrow"]
 
     photale.graph_add("triples", write("mine.csv", MINE))
