@@ -1,43 +1,84 @@
-"""Terms given in place of photos: a JSON object of albums, each a list of terms per photo."""
+"""Terms given in place of photos.
+
+A file is a JSON object of albums, each a list of terms per photo. In KG-Story's layout it lists
+photo ids instead, and `photo_terms.json` beside it gives each photo's terms.
+"""
 
 import json
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from photale.errors import PhotaleError
+from photale.graphs import phrases
 
 Term = dict[str, str | None]
 MAX_PHOTOS = 30
+PHOTO_TERMS = "photo_terms.json"
 
-_LAYOUT = TypeAdapter(dict[str, list[list[str]]])
+_ALBUMS = TypeAdapter(dict[str, list[list[str]]])
+_LISTS = TypeAdapter(dict[str, list[str]], config=ConfigDict(coerce_numbers_to_str=True))
 
 
 def read_terms(path: Path) -> dict[str, list[list[Term]]]:
-    try:
-        albums = _LAYOUT.validate_python(json.loads(path.read_bytes()))
-    except ValidationError as error:
-        raise PhotaleError(
-            f'{path} is not a file of terms: expected {{"album": [["dog", "run_VERB"], ...]}}'
-        ) from error
-    except ValueError as error:
-        raise PhotaleError(f"{path} is not JSON: {error}") from error
+    albums = _albums(path)
     if not albums:
         raise PhotaleError(f"no albums in {path}")
     for name, photos in albums.items():
         if not 1 <= len(photos) <= MAX_PHOTOS:
             raise PhotaleError(f"{path}: album {name!r} must have 1 to {MAX_PHOTOS} photos")
-    return {
-        name: [[_term(word) for word in dict.fromkeys(photo) if word.strip()] for photo in photos]
-        for name, photos in albums.items()
-    }
+    return {name: [_terms(photo) for photo in photos] for name, photos in albums.items()}
 
 
-def _term(word: str) -> Term:
-    """KG-Story's notation: `town_NOUN`, `Arriving_Frame`. Also `run_VERB`, and a bare noun."""
+def _albums(path: Path) -> dict[str, list[list[str]]]:
+    beside = path.with_name(PHOTO_TERMS)
+    if (albums := _read(path, _ALBUMS)) is not None:
+        return albums
+    if path == beside:
+        raise PhotaleError(f"{path} has no albums: give the file of stories' photo ids beside it")
+    if (stories := _read(path, _LISTS)) is None or not beside.exists():
+        raise PhotaleError(
+            f'{path} is not a file of terms: expected {{"album": [["dog", "run_VERB"], ...]}},'
+            f' or {{"album": ["photo id", ...]}} with {PHOTO_TERMS} beside it'
+        )
+    if (terms := _read(beside, _LISTS)) is None:
+        raise PhotaleError(f'{beside}: expected {{"photo id": ["dog", "run_VERB"], ...}}')
+    try:
+        return {story: [terms[photo] for photo in photos] for story, photos in stories.items()}
+    except KeyError as error:
+        raise PhotaleError(f"{beside} lacks the photo {error} of {path.name}") from error
+
+
+def _read(path: Path, layout: TypeAdapter[Any]) -> Any:
+    """None if the file is JSON of another layout."""
+    try:
+        return layout.validate_python(json.loads(path.read_bytes()))
+    except ValidationError:
+        return None
+    except ValueError as error:
+        raise PhotaleError(f"{path} is not JSON: {error}") from error
+
+
+def _terms(photo: list[str]) -> list[Term]:
+    # "book" and "books" are one term.
+    distinct = dict.fromkeys(_term(word.strip()) for word in photo if word.strip())
+    return [{"term": term, "frame": frame, "kind": kind} for term, frame, kind in distinct]
+
+
+@cache
+def _term(word: str) -> tuple[str | None, str | None, str]:
+    """KG-Story's notation: `towns_NOUN`, `Arriving_Frame`. Also `ran_VERB`, and a bare noun."""
     name, _, tag = word.rpartition("_")
     if tag == "Frame":
-        return {"term": None, "frame": name, "kind": "verb"}
+        return None, name, "verb"
     if tag not in ("NOUN", "VERB"):
         name, tag = word, "NOUN"
-    return {"term": " ".join(name.lower().split()), "frame": None, "kind": tag.lower()}
+    name = " ".join(name.lower().split())
+    # Terms must be lemmas to meet a graph's nodes. A phrase stays whole.
+    if tag == "VERB":
+        name = phrases.dictionary()["verb"].get(name, name)
+    elif name.isalpha():
+        name = phrases.term(name) or name
+    return name, None, tag.lower()

@@ -20,6 +20,8 @@ def _results(**columns: pa.DataType) -> pa.Schema:
 _EDGE = {"head": TEXT, "relation": TEXT, "tail": TEXT, "weight": REAL, "source": TEXT}
 _TERM = {"term": TEXT, "frame": TEXT, "kind": TEXT}
 _PLACE = {"album_id": TEXT, "position": WHOLE}
+_RECORDED = {"commit": pa.int64(), "recorded_at": TIME}
+_ON_SHEET = {"sheet": TEXT, "number": WHOLE, "letter": TEXT}
 
 SCHEMAS = {
     "ledger": _table(
@@ -70,7 +72,7 @@ SCHEMAS = {
         **_PLACE, album=TEXT, event=TEXT, photo_id=TEXT, path=TEXT, picked=FLAG, reason=TEXT
     ),
     "terms": _results(**_PLACE, photo_id=TEXT, place=WHOLE, **_TERM, score=REAL),
-    "visible": _results(**_PLACE, photo_id=TEXT, term=TEXT, role=TEXT, score=REAL),
+    "visible": _results(**_PLACE, photo_id=TEXT, term=TEXT, role=TEXT, score=REAL, spare=FLAG),
     "paths": _results(
         **_PLACE,
         rank=WHOLE,
@@ -94,6 +96,20 @@ SCHEMAS = {
     "sentences": _results(
         album_id=TEXT, number=WHOLE, position=WHOLE, photo_id=TEXT, bridge=FLAG, text=TEXT
     ),
+    "scores": _table(
+        system=TEXT,
+        protocol=TEXT,
+        metric=TEXT,
+        value=REAL,
+        stories=WHOLE,
+        profile=TEXT,
+        run_id=TEXT,
+        file=TEXT,
+        reference_file=TEXT,
+        **_RECORDED,
+    ),
+    "sheet_keys": _table(**_ON_SHEET, album=TEXT, system=TEXT, text=TEXT, **_RECORDED),
+    "votes": _table(**_ON_SHEET, voter=TEXT, rank=WHOLE, **_RECORDED),
 }
 
 

@@ -1,0 +1,1 @@
+"""Score stories, and have people rank them."""
