@@ -50,8 +50,10 @@ def build(folder: Path) -> Path:
 
     count = len(words)
     distiller = {
-        "weight": random.normal(0, 2, (count, WIDTH)).astype(np.float16),
-        "bias": np.full(count, -0.5, np.float32),
+        "heads": random.normal(0, 0.1, (3, WIDTH + 1, count)).astype(np.float16),
+        "rates": np.full(count, 0.1, np.float32),
+        "hidden": np.eye(7, 1, -2, np.float32),
+        "output": np.array([[2], [-0.5]], np.float32),
         "alike": np.eye(count, dtype=bool),
         "fits": np.ones((count, count), bool),
     }

@@ -1,6 +1,7 @@
 """From an album's embeddings to the terms of one sentence per photo: who, does, what.
 
-- A linear head gives the chance that a person describing the photo would use each word.
+- Three linear heads each have an opinion on every word, and one small network, which all words
+  share, weighs them into the chance that a person describing the photo would use the word.
 - Photos that look alike lend each other evidence, so that one of a funeral's photos does not
   become a parade. A word must still be likely in its own photo.
 - Terms are chosen together: one person, no two names for one thing, and a verb only if people
@@ -23,7 +24,8 @@ from photale.errors import PhotaleError
 VISIBLE = 0.15
 #: What is left of a word's appeal each time that the album has already used it.
 STALENESS = 0.6
-ACTORS = ("person", "animal")
+#: A wrong person or animal is the worst slip, so one must be this much surer than other words.
+ACTOR_MARGIN = 0.12
 
 
 @dataclass(frozen=True)
@@ -39,28 +41,62 @@ class Reading:
 
     terms: list[Term]
     visible: list[Term]
+    #: The sure nouns that went unsaid and are no other name for what was said: a bridge's stock.
+    spare: list[str]
+
+
+def affine(x: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """`weight`'s last row is the bias."""
+    return x @ weight[..., :-1, :] + weight[..., -1:, :]
+
+
+def evidence(opinions: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """What the judge sees of each word: (3, photos, words) to (photos, words, 6), near unit size."""
+    cosine, from_text, from_photos = opinions
+    # A rare word is believable when nothing else fits the photo as well as it does.
+    lead = cosine - cosine.max(1, keepdims=True)
+    standing = (cosine - cosine.mean(1, keepdims=True)) / cosine.std(1, keepdims=True)
+    rarity = np.broadcast_to(np.log(rates) / 2 + 2, cosine.shape)
+    return np.stack(
+        [30 * cosine, 30 * lead, standing, 10 * from_text, 10 * from_photos, rarity], -1
+    )
 
 
 class Distiller:
     def __init__(self, path: Path) -> None:
         with safe_open(path, "np") as file:
             self.words, self.roles = zip(*json.loads(file.metadata()["words"]), strict=True)
-            self.weight = file.get_tensor("weight").astype(np.float32)  # (words, width)
-            self.bias = file.get_tensor("bias")  # (words,)
+            self.heads = file.get_tensor("heads").astype(np.float32)  # (3, width + 1, words)
+            self.rates = file.get_tensor("rates")  # (words,): how often each is used at all
+            self.judge = [file.get_tensor(name) for name in ("hidden", "output")]
             self.alike = file.get_tensor("alike")  # (words, words): they name one thing
             self.fits = file.get_tensor("fits")  # (words, words): they share sentences
-        self.is_verb = np.array(self.roles) == "action"
+        self.is_verb = np.isin(self.roles, "action")
+        self.is_person = np.isin(self.roles, "person")
+        self.is_actor = np.isin(self.roles, ["person", "animal"])
 
     def chances(self, embeddings: np.ndarray, context: float) -> np.ndarray:
         """(photos, width) to (photos, words)."""
-        if embeddings.shape[1] != self.weight.shape[1]:
+        if embeddings.shape[1] + 1 != self.heads.shape[1]:
             raise PhotaleError("distill.weights was not trained on this extract.model")
-        own = embeddings @ self.weight.T + self.bias
+        features = evidence(affine(embeddings, self.heads), self.rates)
+        own = affine(np.tanh(affine(features, self.judge[0])), self.judge[1])[..., 0]
+        own += self._check(standing=features[..., 2])
         # Unrelated photos have a cosine near 0.5, and those of one scene above 0.8.
         kinship = np.clip((embeddings @ embeddings.T - 0.5) / 0.3, 0, 1)
         shared = kinship @ own / kinship.sum(1, keepdims=True)
         logits = own + np.minimum(context * (shared - own), 0.5)
         return 1 / (1 + np.exp(-logits))
+
+    def _check(self, standing: np.ndarray) -> np.ndarray:
+        """Hold each word's logit to the photo itself, which the training photos cannot teach.
+
+        Nearly all of those show someone, so the judge finds a man in any landscape. Someone is
+        there only if the words for people and actions, taken together, fit the photo.
+        """
+        presence = standing[:, self.is_person | self.is_verb].mean(1, keepdims=True)
+        nobody = -np.logaddexp(0, -(presence + 0.12) / 0.07)
+        return np.where(self.is_person, nobody, ~self.is_verb * 0.6 * (standing - 2.4))
 
     def read(self, embeddings: np.ndarray, settings: DistillSettings) -> list[Reading]:
         readings = []
@@ -69,18 +105,22 @@ class Distiller:
             chosen = self._choose(chances, used, settings)
             used.update(chosen)
             visible = [word for word in np.argsort(-chances) if chances[word] >= VISIBLE]
-            readings.append(Reading(self._terms(chosen, chances), self._terms(visible, chances)))
+            spare = self._sure(chances, settings) & ~self.is_verb & ~self.alike[chosen].any(0)
+            terms = self._terms(chosen, chances), self._terms(visible, chances)
+            readings.append(Reading(*terms, [self.words[word] for word in np.flatnonzero(spare)]))
         return readings
 
     def _choose(
         self, chances: np.ndarray, used: Counter[int], settings: DistillSettings
     ) -> list[int]:
-        sure = chances >= settings.confidence
+        sure = self._sure(chances, settings)
         appeal = chances.copy()
         for word, times in used.items():
             appeal[word] *= STALENESS**times
         # Any sure word comes before any other; among the sure, a fresh one before a stale one.
-        order = np.argsort(-np.where(sure, 1 + appeal, chances), kind="stable").tolist()
+        order = np.argsort(
+            -np.where(sure, 1 + appeal, chances * ~self.is_actor), kind="stable"
+        ).tolist()
 
         nouns: list[int] = []
         for word in order:
@@ -88,7 +128,7 @@ class Distiller:
                 break
             if not self.is_verb[word] and not self.alike[word, nouns].any():
                 nouns.append(word)
-        actors = [noun for noun in nouns if self.roles[noun] in ACTORS and sure[noun]][:1]
+        actors = [noun for noun in nouns if self.is_actor[noun]][:1]
         rest = [noun for noun in nouns if noun not in actors]
         verbs = [
             word
@@ -96,6 +136,9 @@ class Distiller:
             if actors and sure[word] and self.is_verb[word] and self.fits[word, actors].all()
         ]
         return (actors + verbs[:1] + rest)[: settings.max_terms]
+
+    def _sure(self, chances: np.ndarray, settings: DistillSettings) -> np.ndarray:
+        return chances >= settings.confidence + ACTOR_MARGIN * self.is_actor
 
     def _terms(self, words: list[int], chances: np.ndarray) -> list[Term]:
         # Rounded, so that a last-digit difference between devices makes nothing stale.

@@ -7,15 +7,15 @@ from photale.text.frames import frame_of
 
 Path = dict[str, Any]
 
-#: A verb is told as fact, so one of the two photos must show it at least this surely.
-ACTION = 0.35
+#: A bridge is told as fact, so a photo must show what it claims at least this surely.
+SURE = 0.5
 
 
 def bridge_terms(path: Path, plan: list[Photo]) -> list[str]:
     """The terms of the sentence that would tell a path."""
     # A relation such as "play in" starts with its verb; one such as "at location" has none.
     verbs = [edge["relation"].partition(" ")[0] for edge in path["edges"]]
-    verbs = [verb for verb in verbs if frame_of(verb) and _shown(verb, path, plan)]
+    verbs = [verb for verb in verbs if frame_of(verb) and _shown([verb], path, plan)]
     return [path["head"], *verbs[:1], *filter(None, [path["middle"]]), path["tail"]]
 
 
@@ -28,9 +28,14 @@ def objection(path: Path, terms: list[str], plan: list[Photo]) -> str | None:
         return "its middle is already in the story"
     if set(terms) <= {*before.terms, *after.terms}:
         return "it only repeats its neighbours"
+    if not path["middle"] and not _shown(terms, path, plan):
+        return "neither photo shows it"
     return None
 
 
-def _shown(verb: str, path: Path, plan: list[Photo]) -> bool:
-    photos = plan[path["position"] : path["position"] + 2]
-    return any(photo.visible is None or photo.visible.get(verb, 0) >= ACTION for photo in photos)
+def _shown(words: list[str], path: Path, plan: list[Photo]) -> bool:
+    """Whether one of the two photos around a path shows all of `words`."""
+    return any(
+        photo.visible is None or all(photo.visible.get(word, 0) >= SURE for word in words)
+        for photo in plan[path["position"] : path["position"] + 2]
+    )

@@ -13,9 +13,6 @@ from photale.storage.search import Caps, find_paths
 from photale.tasks.plans import SAID
 from photale.tasks.stage import Output, Stage, read_batch
 
-#: A path's middle is told as fact, so one of its two photos must show it at least this surely.
-MIDDLE = 0.35
-
 
 class Enrich(Stage):
     name = "enrich"
@@ -30,8 +27,8 @@ class Enrich(Stage):
         nouns = read_batch(db, f"(FROM {SAID} WHERE kind = 'noun')")
         middles = read_batch(
             db,
-            f"""(SELECT album_id, position - side AS position, term FROM visible, range(2) t(side)
-                 WHERE role <> 'action' AND score >= {MIDDLE})""",
+            """(SELECT album_id, position - side AS position, term FROM visible, range(2) t(side)
+                 WHERE spare)""",
         )
         given = pc.is_null(nouns["score"])  # Terms given in place of photos: nothing to check.
         paths = [

@@ -19,7 +19,7 @@ class Photo:
 #: SQL for the terms that are sure enough to say. A photo's best term is said whatever its score.
 SAID = """(
     FROM terms
-    QUALIFY coalesce(score, 1) >= least(0.25, max(score) OVER (PARTITION BY album_id, position))
+    QUALIFY coalesce(score, 1) >= least(0.35, max(score) OVER (PARTITION BY album_id, position))
 )"""
 
 

@@ -1,24 +1,26 @@
 """Learn the distiller's head from Flickr8k's pairs and VIST's text.
 
 A few thousand photos cannot teach 600 words one by one, so three weak opinions are weighed by one
-logistic regression that all words share, fitted on real photos:
+small network that all words share, fitted on real photos:
 
 1. SigLIP's own cosine between the photo and the word;
 2. a ridge regression from what was written about a VIST photo, embedded as text and moved across
    the gap to where photos lie, to the words used. It knows weddings and parades;
 3. a ridge regression from Flickr8k's photos to their captions' words. It knows real pixels.
-
-All three are linear in the embedding, so they fold into one matrix.
 """
 
 import json
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import save_file
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
 
+from photale.models.distiller import affine, evidence
 from photale.models.siglip import unit
 from photale.training.lexicon import Word
 
@@ -44,51 +46,48 @@ def mentions(sentences: Sequence[Sentence], words: list[Word]) -> np.ndarray:
     return used
 
 
-def fit_head(
-    prompts: np.ndarray, photos: Examples, texts: Examples
-) -> tuple[np.ndarray, np.ndarray]:
-    """The weight (words, width) and bias (words,) of each word's logit."""
-    centre = photos.embeddings.mean(0)
-    x, labels = photos.embeddings - centre, photos.shares > 0
-    from_text = _ridge(texts.embeddings - texts.embeddings.mean(0), np.sqrt(texts.shares), 1.0)
-    from_photos = _ridge(x, np.sqrt(photos.shares), 1.0)
-    # Opinion 3 is weighed on photos that it has not seen, or it would look infallible.
-    unseen = np.empty(labels.shape, np.float32)
+def fit(prompts: np.ndarray, photos: Examples, texts: Examples) -> dict[str, np.ndarray]:
+    """The distiller's heads, rates and judge. `prompts` embeds each word: (words, width)."""
+    x, labels = photos.embeddings, photos.shares > 0
+    moved = texts.embeddings - texts.embeddings.mean(0) + x.mean(0)
+    heads = np.stack(
+        [
+            np.vstack([prompts.T, np.zeros(len(prompts))]),
+            _ridge(moved, texts.shares),
+            _ridge(x, photos.shares),
+        ]
+    )
+    opinions = affine(x, heads)
+    # The third head is judged on photos that it has not seen, or it would look infallible.
     for fold in np.array_split(np.arange(len(x)), 5):
         rest = np.setdiff1d(np.arange(len(x)), fold)
-        unseen[fold] = x[fold] @ _ridge(x[rest], np.sqrt(photos.shares[rest]), 1.0).T
-
-    rate = _rate(photos)
-    spread = np.sqrt(rate * (1 - rate))
-    text_spread = np.sqrt(_rate(texts) * (1 - _rate(texts)))
-    opinions = [
-        x @ prompts.T,
-        x @ from_text.T / text_spread,
-        unseen / spread,
-        np.broadcast_to(prompts @ centre, labels.shape),
-        np.broadcast_to(np.log(rate), labels.shape),
-    ]
-    (a, b, c, d, e), intercept = _logistic(np.stack(opinions, -1), labels)
-    weight = a * prompts + b * from_text / text_spread[:, None] + c * from_photos / spread[:, None]
+        opinions[2, fold] = affine(x[fold], _ridge(x[rest], photos.shares[rest]))
     # Flickr8k is mostly dogs and children. People's albums are more like VIST.
-    bias = d * prompts @ centre + e * np.log((rate + _rate(texts)) / 2) + intercept
-    return weight, bias - weight @ centre
+    rates = (_rates(photos) + _rates(texts)) / 2
+    judge = _judge(evidence(opinions, rates).reshape(labels.size, -1), labels.ravel())
+    return {"heads": heads.astype(np.float16), "rates": rates.astype(np.float32)} | judge
 
 
-def _rate(examples: Examples) -> np.ndarray:
+def _rates(examples: Examples) -> np.ndarray:
     return ((examples.shares > 0).sum(0) + 2) / len(examples.shares)
 
 
-def _ridge(x: np.ndarray, y: np.ndarray, penalty: float) -> np.ndarray:
-    return np.linalg.solve(x.T @ x + penalty * np.eye(x.shape[1]), x.T @ (y - y.mean(0))).T
+def _ridge(x: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """(width + 1, words): predicts how far above its usual share each word is."""
+    centred, y = x - x.mean(0), np.sqrt(shares)
+    weight = np.linalg.solve(centred.T @ centred + np.eye(x.shape[1]), centred.T @ (y - y.mean(0)))
+    return np.vstack([weight, -x.mean(0) @ weight])
 
 
-def _logistic(features: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, float]:
-    from sklearn.linear_model import LogisticRegression
-
-    model = LogisticRegression(C=1e4, solver="newton-cholesky")
-    model.fit(features.reshape(labels.size, -1), labels.ravel())
-    return model.coef_[0], model.intercept_[0]
+def _judge(features: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+    # Nearly all pairs are plain misses. One in twenty of those will do, at twenty times the weight.
+    plain = ~labels & (features[:, 2] < 1)
+    kept = ~plain | (np.arange(len(labels)) % 20 == 0)
+    network = MLPClassifier([12], "tanh", solver="lbfgs", alpha=3, max_iter=150, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        network.fit(features[kept].astype(np.float32), labels[kept], np.where(plain, 20, 1)[kept])
+    layers = zip(("hidden", "output"), network.coefs_, network.intercepts_, strict=True)
+    return {name: np.vstack([weight, bias]) for name, weight, bias in layers}
 
 
 def pair_tables(prompts: np.ndarray, used: np.ndarray, words: list[Word]) -> dict[str, np.ndarray]:
@@ -104,12 +103,6 @@ def pair_tables(prompts: np.ndarray, used: np.ndarray, words: list[Word]) -> dic
     return {"alike": alike, "fits": fits}
 
 
-def save(
-    path: Path,
-    words: list[Word],
-    weight: np.ndarray,
-    bias: np.ndarray,
-    pairs: dict[str, np.ndarray],
-) -> None:
-    tensors = {"weight": np.ascontiguousarray(weight, np.float16), "bias": bias.astype(np.float32)}
-    save_file(tensors | pairs, path, {"words": json.dumps([[w.term, w.role] for w in words])})
+def save(path: Path, words: list[Word], tensors: dict[str, np.ndarray]) -> None:
+    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    save_file(tensors, path, {"words": json.dumps([[word.term, word.role] for word in words])})
