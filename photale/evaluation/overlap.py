@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from photale.errors import PhotaleError
-from photale.evaluation.tokens import tokenize
+from photale.evaluation.tokens import vist_form
 
 Texts = dict[int, list[str]]
 
@@ -28,8 +28,8 @@ def overlap(pairs: list[tuple[str, list[str]]], metrics: Collection[str]) -> dic
     scorers = [scorer for name, scorer in SCORERS.items() if name in metrics]
     if scorers and find_spec("pycocoevalcap") is None:
         raise PhotaleError("scoring against references needs `pip install 'photale[evaluate]'`")
-    stories = {n: [" ".join(tokenize(story))] for n, (story, _) in enumerate(pairs)}
-    people = {n: [" ".join(tokenize(t)) for t in texts] for n, (_, texts) in enumerate(pairs)}
+    stories = {n: [vist_form(story)] for n, (story, _) in enumerate(pairs)}
+    people = {n: list(map(vist_form, texts)) for n, (_, texts) in enumerate(pairs)}
     return {
         name: float(value) for scorer in scorers for name, value in scorer(people, stories).items()
     }

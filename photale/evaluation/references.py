@@ -13,7 +13,7 @@ from typing import Literal
 from pydantic import StrictStr
 
 from photale.errors import PhotaleError, UsageError
-from photale.evaluation.layouts import read_json
+from photale.evaluation.layouts import read_json, read_json_lines
 from photale.evaluation.systems import System, Told, sequence_name
 
 Protocol = Literal["album", "sequence"]
@@ -47,6 +47,10 @@ class _Record:
     text: str | None = None
     sentences: list[str] | None = None
 
+    def __post_init__(self) -> None:
+        if self.text is None and self.sentences is None:
+            raise ValueError("no story")
+
 
 @dataclass
 class _Storylet:
@@ -68,7 +72,7 @@ _LAYOUT = _StoryInSequence | dict[str, list[StrictStr | list[StrictStr]]]
 def read_references(path: Path) -> list[Reference]:
     """VIST's normalised `text` is preferred: the published figures were scored against it."""
     if ".jsonl" in path.name.lower():
-        expected = 'a story on each line, with "story_id", "album_id", and "text" or "sentences"'
+        expected = 'an object with "story_id", and "text" or "sentences"'
         references = [
             Reference(
                 record.text or " ".join(record.sentences or []),
@@ -76,7 +80,7 @@ def read_references(path: Path) -> list[Reference]:
                 sequence_name(record.photo_ids) if record.photo_ids else None,
                 record.story_id,
             )
-            for record in read_json(path, list[_Record], expected, lines=True)
+            for record in read_json_lines(path, _Record, expected)
         ]
     else:
         expected = 'references as {"album": ["story", ...]}, or VIST\'s story-in-sequence file'

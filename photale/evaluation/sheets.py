@@ -22,6 +22,7 @@ from photale.evaluation.systems import System, Told
 from photale.evaluation.tokens import plain
 from photale.evaluation.votes import COLUMNS
 from photale.library.images import SUFFIXES, BadPhotoError, decode
+from photale.library.names import on_disk
 from photale.spreadsheet import write_csv
 
 PHOTO_SIZE = 800
@@ -91,7 +92,7 @@ def write_sheet(items: list[Item], folder: Path) -> None:
         (draft / "photos" / ".nomedia").touch()  # `tell` must not take the copies for an album.
         for item in items:
             for place, path in enumerate(item.photos, 1):
-                _copy_pixels(Path(path), draft / "photos" / f"{item.number}-{place}.jpg")
+                _copy_pixels(on_disk(path), draft / "photos" / f"{item.number}-{place}.jpg")
         page = templates.get_template("sheet.html").render(sheet=sheet, items=items)
         (draft / "index.html").write_text(page, encoding="utf-8")
         # Excel reads UTF-8 only after a byte-order mark.

@@ -1,10 +1,11 @@
 """Split text as VIST's references are split: lower case, Penn Treebank style.
 
 COCO's own tokenizer drops punctuation, which the published VIST figures count, and NLTK's breaks
-up `[female]`. Text in VIST's form passes through, but for stray marks such as `it.i`.
+up `[female]`.
 """
 
 import re
+import unicodedata
 
 from photale.text.casing import split_sentences
 
@@ -23,8 +24,15 @@ _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 def tokenize(text: str) -> list[str]:
-    text = re.sub(r'(?<![^\s(])"(?=\S)', " `` ", text.lower().translate(_QUOTES))
+    text = unicodedata.normalize("NFC", text).lower().translate(_QUOTES)
+    text = re.sub(r'(?<![^\s(])"(?=\S)', " `` ", text)
     return _TOKEN.findall(text.replace('"', " '' "))
+
+
+def vist_form(text: str) -> str:
+    """Text that is already in this form stays as its authors scored it, stray marks included."""
+    ready = text.islower() and re.search(r" [.!?]\s*$", text) and "|" not in text
+    return " ".join(text.split() if ready else tokenize(text))
 
 
 def words(text: str) -> list[str]:
@@ -33,7 +41,8 @@ def words(text: str) -> list[str]:
 
 def sentences(text: str) -> list[str]:
     """Each sentence as its words alone, so that case and punctuation make no difference."""
-    return [" ".join(said) for part in split_sentences(text) if (said := words(part))]
+    parts = split_sentences(re.sub(r"[^\S\n]", " ", text))
+    return [" ".join(said) for part in parts if (said := words(part))]
 
 
 def plain(text: str) -> str:

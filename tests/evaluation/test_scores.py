@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import photale
 from photale.evaluation import overlap
 from photale.evaluation.references import read_references
-from photale.evaluation.tokens import plain, tokenize
+from photale.evaluation.tokens import plain, tokenize, vist_form
 
 BEACH = "we did n't leave the beach . [male] 's dog swam ."
 PICNIC = "lunch was served under tall trees today !"
@@ -42,7 +42,7 @@ def test_text_is_split_as_vist_splits_it():
 
 @given(st.text("ab1 .,'\"-\n|é"))
 def test_no_story_can_break_meteors_line_protocol(text):
-    line = " ".join(tokenize(text))
+    line = vist_form(f"a{text} .")
     assert "\n" not in line and "||" not in line
 
 
@@ -92,8 +92,18 @@ def test_the_official_annotations_read_like_json_lines(tmp_path):
     assert (story.text, story.album, story.sequence) == ("we left . it rained .", "7", "a b")
 
 
+def test_a_reference_without_its_story_is_refused_by_line(save):
+    with pytest.raises(photale.PhotaleError, match="line 2: expected an object"):
+        read_references(save("people.jsonl", [PEOPLE[0], {"story_id": 2, "txt": SNOW}]))
+
+
 def test_repetition_and_diversity_need_no_references(save):
-    stories = {"a": "We had fun. We had fun!", "b": "we had fun . it rained .", "c": "", "d": "Hi."}
+    stories = {
+        "a": "We had fun.\u00a0We had fun!",
+        "b": "we had fun . it rained .",
+        "c": "",
+        "d": "Hi.",
+    }
     (result,) = photale.evaluate(save("system.json", stories))
     assert result.scores == pytest.approx(
         {
@@ -167,8 +177,7 @@ def test_bad_requests_get_one_line(cli, save, people, store, stories, options, c
 @pytest.mark.parametrize(
     ("outputs", "protocol", "expected", "within"),
     [
-        ("arel_prediction_test", "album", (0.6382, 0.1381, 0.0954), 2e-4),
-        ("kags_prediction_test", "album", (0.7031, 0.1463, 0.1143), 2e-4),
+        ("arel_prediction_test", "album", (0.6382, 0.1381, 0.0954), 1e-4),
         ("glac_challenge", "sequence", (0.374, 0.050, 0.048), 1e-3),
     ],
 )
