@@ -26,12 +26,14 @@ class ExtractSettings(Section):
 
 class SelectSettings(Section):
     max_photos: int = Field(12, ge=1, le=30)
+    handful: int = Field(6, ge=1, le=30)
+    weights: str = "paperwork.safetensors"
 
 
 class DistillSettings(Section):
     weights: str = "distiller.safetensors"
     max_terms: int = Field(4, ge=2, le=6)
-    confidence: float = Field(0.35, ge=0, le=1)
+    confidence: float = Field(0.42, ge=0, le=1)
     context: float = Field(0.2, ge=0, le=1)
 
 

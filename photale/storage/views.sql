@@ -21,7 +21,7 @@ SELECT r.* EXCLUDE (key), h.digest, h.commit, h.run_id
 FROM heads h JOIN parts.photos r USING (key) WHERE h.stage = 'scan';
 
 CREATE VIEW photos AS
-SELECT DISTINCT ON (path) * EXCLUDE (file, given_position, given_terms, digest, commit)
+SELECT DISTINCT ON (path) * EXCLUDE (file, given_album, given_position, given_terms, digest, commit)
 FROM event_photos WHERE given_terms IS NULL ORDER BY path, commit DESC;
 
 CREATE VIEW features AS
@@ -35,7 +35,8 @@ FROM heads h JOIN parts.albums r USING (key) WHERE h.stage = 'select';
 -- Names and paths are joined in, not stored, so that renaming recomputes nothing.
 CREATE VIEW picks AS FROM albums WHERE picked;
 CREATE VIEW album_heads AS
-SELECT h.item AS album_id, a.album, a.event, h.stage, h.key, h.digest, h.cause, h.profile, h.run_id
+SELECT h.item AS album_id, a.album, a.event, a.started_at, a.ended_at, a.place,
+    h.stage, h.key, h.digest, h.cause, h.profile, h.run_id
 FROM heads h JOIN picks a ON a.album_id = h.item AND a.profile = h.profile AND a.position = 0;
 
 CREATE VIEW terms AS
@@ -58,8 +59,18 @@ CREATE VIEW rankings AS
 SELECT h.album_id, h.album, r.* EXCLUDE (key, album_id), h.profile, h.run_id
 FROM album_heads h JOIN parts.rankings r USING (key) WHERE h.stage = 'rank';
 
+CREATE MACRO date_range(first, last) AS
+CASE WHEN first::DATE = last::DATE THEN ''
+     WHEN date_trunc('month', first) = date_trunc('month', last) THEN day(first) || '–'
+     WHEN year(first) = year(last) THEN strftime(first, '%-d %B – ')
+     ELSE strftime(first, '%-d %B %Y – ') END || strftime(last, '%-d %B %Y');
+
+-- The date and place are joined in too, so that a re-dated album is not written again.
 CREATE VIEW written_stories AS
-SELECT h.album_id, h.album, r.* EXCLUDE (key, album_id), h.profile, h.run_id
+SELECT h.album_id, h.album,
+    coalesce(nullif(concat_ws(' — ', nullif(r.title, ''), nullif(concat_ws(
+        ', ', h.place, date_range(h.started_at, h.ended_at)), '')), ''), h.album) AS title,
+    r.* EXCLUDE (key, album_id, title), h.started_at, h.ended_at, h.place, h.profile, h.run_id
 FROM album_heads h JOIN parts.stories r USING (key) WHERE h.stage = 'generate';
 
 CREATE VIEW written_sentences AS

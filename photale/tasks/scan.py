@@ -1,16 +1,25 @@
-"""Find photos, and read each new one's identity, time and place."""
+"""Find photos, read each new one's identity, time and place, and form candidate events."""
 
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from dataclasses import fields
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
+from photale.library.events import HANDPICKED, Event, form_events
 from photale.library.images import BadPhotoError, open_image, photo_id
 from photale.library.metadata import describe
-from photale.library.sources import Found, find
+from photale.library.names import on_disk
+from photale.library.photo import Photo
+from photale.library.sources import ALBUMS, LOOSE, TERMS, Found, find
+from photale.library.takeout import Sidecar, read_sidecar
+from photale.library.walk import Walk
+from photale.models.devices import cores
 from photale.storage.schemas import from_rows
 from photale.tasks.stage import Failure, Output, Stage
 
@@ -23,27 +32,43 @@ class Scan(Stage):
     shared = True
 
     def items(self, db: Database, roots: list[str] | None) -> str:
+        sources = {r: p for r, p in self.manifest.sources.items() if roots is None or r in roots}
+        known = db.sql("SELECT path FROM heads WHERE stage = 'scan'").fetchall() if sources else []
+        walk = Walk({path for (path,) in known})
         found: list[Found] = []
         seen = []
-        for root, paths in self.manifest.sources.items():
+        for root, paths in sources.items():
             # A root without photos is an unplugged drive: what it held is kept.
-            if (roots is None or root in roots) and (files := list(find(root, paths))):
+            if files := list(find(root, paths, walk)):
                 found += files
                 seen.append(root)
+            else:
+                print(f"nothing found at {root}: its stories are kept", file=sys.stderr)
+        for folder, cause in walk.unreadable.items():
+            print(f"skipped {folder}: {cause}", file=sys.stderr)
+        if walk.summary():
+            print(f"passed over {walk.summary()}", file=sys.stderr)
+
         columns = zip(*found, strict=True) if found else [[]] * len(Found._fields)
         db.register("found", pa.table([pa.array(c, pa.string()) for c in columns], Found._fields))
         db.execute("SET VARIABLE seen = ?::VARCHAR[]", [seen])
+        db.execute("SET VARIABLE unreadable = ?::VARCHAR[]", [list(walk.unreadable)])
         return """
-            SELECT DISTINCT to_json([event, path])::VARCHAR AS item, inputs, event, path FROM found
+            FROM (SELECT DISTINCT to_json([event, path])::VARCHAR AS item, inputs, event, path
+                  FROM found)
+            WHERE md5(item || inputs) NOT IN (FROM forgotten_files)
             UNION ALL
-            SELECT item, inputs, event, path FROM heads
-            WHERE stage = 'scan' AND NOT under(event, getvariable('seen'))
+            SELECT item, inputs, event, path FROM heads ANTI JOIN found USING (event, path)
+            WHERE stage = 'scan' AND (NOT under(event, getvariable('seen'))
+                                      OR under(path, getvariable('unreadable')))
         """
 
     def compute(self, db: Database) -> Output:
-        with ThreadPoolExecutor() as pool:
+        with ThreadPoolExecutor(cores()) as pool:
             results = list(pool.map(_read, db.table("batch").to_arrow_table().to_pylist()))
-        rows = [row for row in results if isinstance(row, dict)]
+        # A forgotten photo stays forgotten when it is moved or copied.
+        forgotten = {id for (id,) in db.sql("FROM forgotten_photos").fetchall()}
+        rows = [r for r in results if isinstance(r, dict) and r["photo_id"] not in forgotten]
         failures = [failure for failure in results if isinstance(failure, Failure)]
         return Output({"photos": from_rows("photos", rows)}, failures)
 
@@ -52,11 +77,32 @@ def _read(entry: dict[str, str]) -> dict[str, Any] | Failure:
     row = {"file": entry["item"], "event": entry["event"], "path": entry["path"]}
     row |= json.loads(entry["inputs"])
     if "given_terms" in row:
-        return row | {"photo_id": photo_id(entry["inputs"].encode())}
+        given = {name: row[name] for name in ("given_position", "given_terms")}
+        return row | {"photo_id": photo_id(json.dumps(given).encode())}
+    path = on_disk(entry["path"])
     try:
-        data = Path(entry["path"]).read_bytes()
-        return row | {"photo_id": photo_id(data)} | describe(open_image(data))
+        sidecar = read_sidecar(path.with_name(row["sidecar"])) if "sidecar" in row else Sidecar()
+        with open_image(path) as image:
+            return row | describe(image, path, sidecar) | {"photo_id": photo_id(path)}
     except BadPhotoError as error:
         return Failure(entry["item"], str(error))
     except OSError as error:
-        return Failure(entry["item"], error.strerror or str(error), passing=True)
+        # A listed photo that is not there leaves its album. Any other fault may pass.
+        deleted = isinstance(error, FileNotFoundError) and "mtime" not in row
+        return Failure(entry["item"], error.strerror or str(error), passing=not deleted)
+
+
+def candidate_events(db: Database) -> list[Event]:
+    """The events of all scanned photos.
+
+    They are formed when asked for, not stored: one new photo can move a boundary between old ones.
+    """
+    columns = ", ".join(field.name for field in fields(Photo) if field.name != "instant")
+    rows = db.sql(f"SELECT event, {columns} FROM event_photos ORDER BY event, path").fetchall()
+    events = []
+    for folder, files in groupby(rows, itemgetter(0)):
+        photos = [Photo(*row[1:]) for row in files]
+        # Many loose photos are a shell's `*.jpg`, which means the folder.
+        few_loose = folder.startswith(LOOSE) and len(photos) <= HANDPICKED
+        events += form_events(folder, photos, few_loose or folder.startswith((ALBUMS, TERMS)))
+    return events
