@@ -1,6 +1,18 @@
+from .api.book import book as book
+from .api.book import export as export
 from .api.compute import rerun as rerun
 from .api.compute import tell as tell
+from .api.corrections import corrections as corrections
+from .api.edit import edit as edit
+from .api.edit import undo as undo
+from .api.evaluate import Evaluation as Evaluation
+from .api.evaluate import Preference as Preference
+from .api.evaluate import Sheet as Sheet
+from .api.evaluate import count_votes as count_votes
+from .api.evaluate import evaluate as evaluate
+from .api.evaluate import export_sheet as export_sheet
 from .api.explain import explain as explain
+from .api.forget import forget as forget
 from .api.graph import graph_add as graph_add
 from .api.graph import graph_list as graph_list
 from .api.graph import graph_paths as graph_paths
@@ -9,5 +21,6 @@ from .api.sql import sql as sql
 from .api.status import status as status
 from .api.stories import Sentence as Sentence
 from .api.stories import Story as Story
+from .api.train import train as train
 from .errors import PhotaleError as PhotaleError
 from .errors import UsageError as UsageError

@@ -4,7 +4,18 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection as Database
 
+from photale.configs.profile import profile_name
 from photale.errors import PhotaleError
+from photale.storage.store import Store
+
+
+def told_profile(store: Store, profile: str) -> str:
+    """The name of a profile that has run in this store."""
+    name, known = profile_name(profile), store.manifest().profiles
+    if name not in known:
+        hint = f"try --profile {' or '.join(known)}" if known else "`photale tell` writes some"
+        raise PhotaleError(f"this store has no stories of the profile {name!r}: {hint}")
+    return name
 
 
 def find_album(db: Database, album: str) -> str:

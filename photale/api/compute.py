@@ -11,9 +11,11 @@ from photale.configs.profile import profile_name
 from photale.errors import PhotaleError
 from photale.flows.connection import prefect_server
 from photale.graphs import catalog
+from photale.library.names import as_text, on_disk
 from photale.library.sources import name_sources
 from photale.storage.manifest import Manifest
 from photale.storage.store import Store
+from photale.storybook.build import build_book, rebuild_books
 from photale.tasks.enrich import graphs_used
 from photale.tasks.jobs import Change, open_job, stages_from
 
@@ -33,12 +35,17 @@ def tell(
     with _configured(target, Change(profile, settings or {}, list(unset))):
         from photale.flows import pipeline
 
-        pipeline.tell([str(Path(p).expanduser().resolve()) for p in paths], str(target.root), name)
+        absolute = [as_text(on_disk(path).expanduser().resolve()) for path in paths]
+        pipeline.tell(absolute, str(target.root), name)
         _list_graphs(target, name)
         _list_failures(target, name, roots)
         stories = read_stories(target, name, roots)
+        build_book(target, name)
     if not stories:
-        raise PhotaleError("no story was written: none of the photos could be read")
+        raise PhotaleError(
+            "no story was written: none of the photos could be read,"
+            " or all were left out or forgotten"
+        )
     return stories
 
 
@@ -60,6 +67,7 @@ def rerun(
         counts = pipeline.rerun(stages, str(target.root), name)
         if any(count.failed for count in counts.values()):
             _list_failures(target, name, roots)
+        rebuild_books(target)
     return counts
 
 

@@ -17,7 +17,13 @@ COMMANDS = (
     "sql",
     "explain",
     "status",
+    "book",
+    "edit",
+    "export",
+    "forget",
+    "train",
     "graph",
+    "evaluate",
 )
 
 

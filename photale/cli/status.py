@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import photale
 from photale.cli import options
-from photale.cli.printing import print_json, print_table
+from photale.cli.printing import cell, print_json, print_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,3 +26,7 @@ def run(args: Namespace) -> None:
         ["stage", "done", "stale", "failed", "why stale"],
         [(s.stage, s.done, s.stale, s.failed, "; ".join(s.why)) for s in status.stages],
     )
+    if status.lost_corrections:
+        print("\ncorrections whose photo is gone (`photale edit --undo ID` discards one):")
+    for lost in status.lost_corrections:
+        print(cell(f"{lost.id}  {lost.album}  {lost.kind}  {lost.value or ''}"))

@@ -1,5 +1,6 @@
 """turn photos into stories"""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
@@ -17,8 +18,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from photale.configs.profile import profile_name
+    from photale.storage.store import Store
+    from photale.storybook.build import index_of
+
     stories = photale.tell(*args.paths, **options.settings(args))
     if args.json:
         print_json([asdict(story) for story in stories])
     else:
         print(*(f"{s.title} ({cell(s.album)})\n{s.text}" for s in stories), sep="\n\n")
+    index = index_of(Store(args.store), profile_name(args.profile))
+    print(f"\nstorybook: {index}", file=sys.stderr if args.json else sys.stdout)

@@ -1,0 +1,1 @@
+"""The storybook's static pages, and the other forms that stories are exported in."""

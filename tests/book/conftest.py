@@ -1,0 +1,3 @@
+from told import library
+
+__all__ = ["library"]
