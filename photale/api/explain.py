@@ -33,7 +33,7 @@ def explain(
 
         return Explanation(
             album_id,
-            rows("FROM terms WHERE album_id = ? ORDER BY position, place"),
+            rows("FROM terms WHERE album_id = ? ORDER BY position, slot"),
             rows(
                 """
                 SELECT r.*, p.head, p.edges FROM rankings r

@@ -22,10 +22,14 @@ from photale.errors import PhotaleError
 
 #: Less likely than this, a word counts as not in the photo.
 VISIBLE = 0.15
+#: A bridge may pass through a thing or a place that is at least this likely.
+SPARE = 0.33
 #: What is left of a word's appeal each time that the album has already used it.
 STALENESS = 0.6
 #: A wrong person or animal is the worst slip, so one must be this much surer than other words.
 ACTOR_MARGIN = 0.12
+#: Given one of these and no object, the writer would have to make one up.
+NEED_AN_OBJECT = frozenset("carry catch cut hold open pull push throw wear".split())
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Reading:
 
     terms: list[Term]
     visible: list[Term]
-    #: The sure nouns that went unsaid and are no other name for what was said: a bridge's stock.
+    #: The things and places that went unsaid and are no other name for what was said: a bridge's stock.
     spare: list[str]
 
 
@@ -105,7 +109,7 @@ class Distiller:
             chosen = self._choose(chances, used, settings)
             used.update(chosen)
             visible = [word for word in np.argsort(-chances) if chances[word] >= VISIBLE]
-            spare = self._sure(chances, settings) & ~self.is_verb & ~self.alike[chosen].any(0)
+            spare = (chances >= SPARE) & ~self.is_verb & ~self.is_actor & ~self.alike[chosen].any(0)
             terms = self._terms(chosen, chances), self._terms(visible, chances)
             readings.append(Reading(*terms, [self.words[word] for word in np.flatnonzero(spare)]))
         return readings
@@ -130,12 +134,21 @@ class Distiller:
                 nouns.append(word)
         actors = [noun for noun in nouns if self.is_actor[noun]][:1]
         rest = [noun for noun in nouns if noun not in actors]
-        verbs = [
-            word
-            for word in order
-            if actors and sure[word] and self.is_verb[word] and self.fits[word, actors].all()
-        ]
+        verbs = [word for word in order if self.is_verb[word] and sure[word] and actors]
+        verbs = [verb for verb in verbs if self._goes_with(verb, actors, rest, sure)]
         return (actors + verbs[:1] + rest)[: settings.max_terms]
+
+    def _goes_with(self, verb: int, actors: list[int], rest: list[int], sure: np.ndarray) -> bool:
+        if any(self.words[noun].startswith(self.words[verb]) for noun in actors + rest):
+            return False  # "A hiker hiked" and "swing on a swing" say it twice.
+        if (
+            self.words[verb] in NEED_AN_OBJECT
+            and not (sure & self.fits[verb])[
+                [noun for noun in rest if self.roles[noun] == "thing"]
+            ].any()
+        ):
+            return False
+        return bool(self.fits[verb, actors].all())
 
     def _sure(self, chances: np.ndarray, settings: DistillSettings) -> np.ndarray:
         return chances >= settings.confidence + ACTOR_MARGIN * self.is_actor

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import safe_open
@@ -20,23 +20,30 @@ CHOICES = 24
 Choices = tuple[np.ndarray, np.ndarray]
 
 
+class Row(NamedTuple):
+    """One text in one step."""
+
+    #: The row of the step before that it continues. Several may continue one.
+    parent: int
+    #: The token to read, or None to wait.
+    token: int | None
+    #: Whether to say what could follow.
+    wanted: bool
+
+
 class LanguageModel(ABC):
-    """Reads a batch of texts in lockstep."""
+    """Reads a batch of texts, a token of each at a time."""
 
     #: Rows times tokens that one batch may hold.
     capacity: int
 
     @abstractmethod
-    def start(self, rows: int, max_tokens: int) -> None:
-        """Begin a batch with an empty cache."""
+    def start(self, rows: int, max_rows: int, max_tokens: int) -> None:
+        """Begin with `rows` empty texts."""
 
     @abstractmethod
-    def step(self, tokens: Sequence[int], wanted: Sequence[int]) -> Choices:
-        """Read one token for each row, and say what could follow in the `wanted` rows."""
-
-    @abstractmethod
-    def drop(self, row: int) -> None:
-        """Forget a finished row. The last row takes its place."""
+    def step(self, rows: Sequence[Row]) -> Choices:
+        """Advance these rows, and forget any that none continues."""
 
 
 def adapter_updates(adapter: Path, folder: Path) -> dict[str, np.ndarray]:
@@ -52,7 +59,7 @@ def adapter_updates(adapter: Path, folder: Path) -> dict[str, np.ndarray]:
 
 
 class OnnxModel(LanguageModel):
-    capacity = 16_384
+    capacity = 24_576
 
     def __init__(self, model: str, adapter: Path) -> None:
         from photale.models import int8, llama_onnx
@@ -65,40 +72,54 @@ class OnnxModel(LanguageModel):
             threads=cores(),
         )
 
-    def start(self, rows: int, max_tokens: int) -> None:
-        size = (rows, self.shape.kv_heads, max_tokens, self.shape.depth)
-        names = [f"{part}{i}" for i in range(self.shape.layers) for part in ("key", "value")]
-        self.cache = {name: np.zeros(size, np.float32) for name in names}
-        self.place, self.binding = 0, None
+    def start(self, rows: int, max_rows: int, max_tokens: int) -> None:
+        shape = self.shape
+        self.names = [f"{part}{i}" for i in range(shape.layers) for part in ("key", "value")]
+        size = (len(self.names), max_rows, shape.kv_heads, max_tokens, shape.depth)
+        self.cache = np.zeros(size, np.float32)
+        self.lengths = np.zeros(max_rows, np.int32)
+        #: Where in the cache each row is.
+        self.slots = list(range(rows))
 
-    def step(self, tokens: Sequence[int], wanted: Sequence[int]) -> Choices:
-        binding = self.binding = self.binding or self._bind_cache()
-        binding.bind_cpu_input("tokens", np.array(tokens, np.int64))
-        binding.bind_cpu_input("wanted", np.array(wanted, np.int64))
-        binding.bind_cpu_input("places", np.full(len(tokens), self.place, np.int32))
-        self.place += 1
-        binding.bind_cpu_input("length", np.array([self.place], np.int32))
+    def step(self, rows: Sequence[Row]) -> Choices:
+        self._move([self.slots[row.parent] for row in rows])
+        placed = list(zip(self.slots, rows, strict=True))
+        tokens = np.zeros(len(rows), np.int64)
+        tokens[self.slots] = [row.token or 0 for row in rows]
+        places = self.lengths[: len(rows)].copy()
+        # What a waiting row writes past its end is overwritten by its next token.
+        self.lengths[[slot for slot, row in placed if row.token is not None]] += 1
+        wanted = np.array([slot for slot, row in placed if row.wanted], np.int64)
+
+        binding = self.session.io_binding()
+        inputs = {"tokens": tokens, "wanted": wanted, "places": places}
+        for name, value in (inputs | {"length": places.max(keepdims=True) + 1}).items():
+            binding.bind_cpu_input(name, value)
         ids = np.empty((len(wanted), CHOICES), np.int64)
         scores = np.empty(ids.shape, np.float32)
-        for name, array in (("ids", ids), ("scores", scores)):
-            binding.bind_output(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+        binding.bind_output("ids", *_memory(ids))
+        binding.bind_output("scores", *_memory(scores))
+        # Past and present share their memory, so a step copies no cache.
+        for name, layer in zip(self.names, self.cache[:, : len(rows)], strict=True):
+            binding.bind_input(f"past_{name}", *_memory(layer))
+            binding.bind_output(name, *_memory(layer))
         self.session.run_with_iobinding(binding)
         return ids, scores
 
-    def drop(self, row: int) -> None:
-        for name, rows in self.cache.items():
-            rows[row, :, : self.place] = rows[-1, :, : self.place]
-            self.cache[name] = rows[:-1]
-        self.binding = None
+    def _move(self, sources: list[int]) -> None:
+        """Give the rows the first slots. A row keeps its parent's if it can; others are copied."""
+        free = sorted(set(range(len(sources))) - set(sources))
+        self.slots = []
+        for source in sources:
+            slot = free.pop() if source >= len(sources) or source in self.slots else source
+            if slot != source:
+                length = self.lengths[slot] = self.lengths[source]
+                self.cache[:, slot, :, :length] = self.cache[:, source, :, :length]
+            self.slots.append(slot)
 
-    def _bind_cache(self) -> Any:
-        """Past and present share their memory, so a step copies no cache."""
-        binding = self.session.io_binding()
-        for name, rows in self.cache.items():
-            memory = ("cpu", 0, rows.dtype, rows.shape, rows.ctypes.data)
-            binding.bind_input(f"past_{name}", *memory)
-            binding.bind_output(name, *memory)
-        return binding
+
+def _memory(array: np.ndarray) -> tuple[Any, ...]:
+    return "cpu", 0, array.dtype, array.shape, array.ctypes.data
 
 
 class TorchModel(LanguageModel):
@@ -115,24 +136,25 @@ class TorchModel(LanguageModel):
         for name, update in adapter_updates(adapter, folder).items():
             self.model.get_parameter(name).data += torch.from_numpy(update).to(device)
 
-    def start(self, rows: int, max_tokens: int) -> None:
+    def start(self, rows: int, max_rows: int, max_tokens: int) -> None:
+        import torch
         from transformers import DynamicCache
 
         self.cache = DynamicCache()
-        # Finished rows stay in the cache: on a GPU they cost less than moving it would.
-        self.size, self.rows = rows, list(range(rows))
+        #: Which of the cache's columns each row has read. It was waiting during the others.
+        self.read = torch.zeros((rows, 0), dtype=torch.bool, device=self.model.device)
 
-    def step(self, tokens: Sequence[int], wanted: Sequence[int]) -> Choices:
+    def step(self, rows: Sequence[Row]) -> Choices:
         import torch
 
-        batch = torch.zeros((self.size, 1), dtype=torch.long)
-        batch[self.rows, 0] = torch.tensor(tokens)
+        columns = [(row.parent, row.token or 0, row.token is not None, row.wanted) for row in rows]
+        parents, tokens, reading, wanted = torch.tensor(columns, device=self.model.device).T
         with torch.inference_mode():
-            read = self.model.model(batch.to(self.model.device), cache=self.cache)
-            hidden = read.last_hidden_state[[self.rows[row] for row in wanted], 0]
+            self.cache.reorder_cache(parents)
+            places = self.read[parents].sum(1, keepdim=True)
+            self.read = torch.cat([self.read[parents], reading[:, None].bool()], 1)
+            hidden = self.model.model(
+                tokens[:, None], attention_mask=self.read, position_ids=places, cache=self.cache
+            ).last_hidden_state[wanted.bool(), 0]
             scores, ids = self.model.lm_head(hidden).float().log_softmax(-1).topk(CHOICES)
         return ids.cpu().numpy(), scores.cpu().numpy()
-
-    def drop(self, row: int) -> None:
-        self.rows[row] = self.rows[-1]
-        self.rows.pop()

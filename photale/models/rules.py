@@ -14,11 +14,11 @@ from photale.configs.settings import GenerateSettings
 from photale.models.outline import Line
 
 #: A sentence does not stop at one of these.
-DANGLING = frozenset("""a an and as at but for from into its my of our the their to with""".split())
+DANGLING = frozenset("a an and as but its my of our the their".split())
 FUNCTION_WORDS = DANGLING.union(
-    """about across after all along around be been before by could did down had her here his i in it
-    me near not off on one out over s so some t that them then there they this through too under up
-    us was we were while""".split()
+    """about across after all along around at be been before by could did down for from had her here
+    his i in into it me near not off on one out over s so some t that them then there they this
+    through to too under up us was we were while with""".split()
 )
 ENDINGS = (".", "!")
 MIN_WORDS = 2
@@ -26,6 +26,7 @@ MIN_WORDS = 2
 _OPENING = re.compile(r" [A-Z][a-z]*")
 # No capital inside a sentence, so no names; no digits, so no counts or dates.
 _FOLLOWING = re.compile(r" ?[a-z]+| I|[,.!-]|'(s|t)")
+_SUFFIX = re.compile(r"(?<=...)(e?s|e|e[dr]s?|ings?)$")
 _WORD = re.compile(r"[a-z]+")
 
 
@@ -40,7 +41,7 @@ class Rules:
         self.openings: Counter[tuple[str, ...]] = Counter()
 
     def cost(self, line: Line, sentence: str, piece: str) -> float:
-        """The penalty for `piece` after the unfinished `sentence`; infinite if it is ill-formed."""
+        """The cost of `piece` after the unfinished `sentence`; infinite if it is ill-formed."""
         if not (_FOLLOWING if sentence else _OPENING).fullmatch(piece):
             return math.inf
         *before, word = words(sentence + piece)
@@ -55,8 +56,12 @@ class Rules:
         if word in self.things and line.visible is not None and term not in line.visible:
             cost += settings.unseen_penalty
         if word not in FUNCTION_WORDS:
-            cost += settings.intra_penalty * (word in before)
-            cost += settings.inter_penalty * self.said[word] * (term not in line.terms)
+            if _stem(word) in map(_stem, before):
+                cost += settings.intra_penalty
+            elif term in line.terms or _stem(word) in map(_stem, line.terms):
+                cost -= settings.term_bonus * piece.startswith(" ")
+            else:
+                cost += settings.inter_penalty * self.said[word] * bool(line.terms)
         if line.terms:  # A title may echo its story.
             cost += 2 * settings.inter_penalty * ((*before[-2:], word) in self.trigrams)
             cost += settings.inter_penalty * self.openings[(*before, word)]
@@ -67,6 +72,11 @@ class Rules:
         self.said.update(set(said))
         self.trigrams.update(zip(said, said[1:], said[2:], strict=False))
         self.openings[tuple(said[:2])] += 1
+
+
+def _stem(word: str) -> str:
+    """Enough to tell that "posed with a pose" and "a hiker hiked" repeat themselves."""
+    return _SUFFIX.sub("", word)
 
 
 def _ends_in(said: list[str], phrases: frozenset[str]) -> bool:

@@ -39,6 +39,7 @@ SCHEMAS = {
         digest=TEXT,
         cause=TEXT,
         passing=FLAG,
+        superseded=FLAG,
     ),
     "runs": _table(
         run_id=TEXT,
@@ -87,7 +88,7 @@ SCHEMAS = {
         ended_at=TIME,
         place=TEXT,
     ),
-    "terms": _results(**_PLACE, photo_id=TEXT, place=WHOLE, **_TERM, score=REAL),
+    "terms": _results(**_PLACE, photo_id=TEXT, slot=WHOLE, **_TERM, score=REAL),
     "visible": _results(**_PLACE, photo_id=TEXT, term=TEXT, role=TEXT, score=REAL, spare=FLAG),
     "paths": _results(
         **_PLACE,

@@ -64,7 +64,7 @@ def read_chapters(db: Database, album_ids: list[str] | None = None) -> list[Chap
         f"""
         WITH said AS (
             SELECT album_id, photo_id,
-                   list({{word: coalesce(term, frame), kind: kind, score: score}} ORDER BY place)
+                   list({{word: coalesce(term, frame), kind: kind, score: score}} ORDER BY slot)
                    AS terms
             FROM {SAID} WHERE coalesce(term, frame) NOT NULL GROUP BY ALL
         ), told AS (

@@ -48,7 +48,7 @@ class Distill(Stage):
         for album_id, album in by_album(photos).items():
             for photo, (said, seen) in zip(album, self._read(album), strict=True):
                 said, seen = correct_terms(photo, said, seen, corrections.get(album_id, []))
-                terms += [photo | term | {"place": place} for place, term in enumerate(said)]
+                terms += [photo | term | {"slot": slot} for slot, term in enumerate(said)]
                 visible += [photo | term for term in seen]
         return Output(
             {"terms": from_rows("terms", terms), "visible": from_rows("visible", visible)}

@@ -24,7 +24,7 @@ SAID = """(
 
 
 def read_plans(db: Database) -> dict[str, list[Photo]]:
-    terms = by_album(read_batch(db, SAID, "position, place"))
+    terms = by_album(read_batch(db, SAID, "position, slot"))
     visible = by_album(read_batch(db, "visible", "position, score DESC, term"))
     plans = {}
     for album, picks in by_album(read_batch(db, "picks")).items():

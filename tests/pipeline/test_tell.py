@@ -140,7 +140,7 @@ def test_terms_can_stand_in_for_photos(tmp_path, tiny):
     (tmp_path / "terms.json").write_text(json.dumps(terms))
     (story,) = photale.tell(tmp_path / "terms.json", profile=tiny)
     assert story.album == "trip" and sum(s.photo is not None for s in story.sentences) == 4
-    assert rows("SELECT term, frame FROM terms WHERE position = 0 ORDER BY place") == [
+    assert rows("SELECT term, frame FROM terms WHERE position = 0 ORDER BY slot") == [
         (None, "Arriving"),
         ("town", None),
     ]

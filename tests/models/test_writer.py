@@ -1,0 +1,89 @@
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import settings as limits
+from hypothesis import strategies as st
+from tiny_models import WORDS
+
+from photale.configs.profile import load_settings
+from photale.configs.settings import GenerateSettings
+from photale.models.language import Row, TorchModel
+from photale.models.outline import Line, Outline
+from photale.models.rules import Rules
+from photale.models.writer import load_writer
+
+terms = st.lists(st.sampled_from([word for words in WORDS.values() for word in words]), max_size=4)
+lines = st.builds(Line, terms.map(tuple), st.booleans())
+outlines = st.builds(
+    Outline, st.just(("beach",)), st.lists(lines, min_size=1, max_size=4).map(tuple)
+)
+
+
+@pytest.fixture(scope="module")
+def settings(tiny):
+    return load_settings(tiny, {}).generate
+
+
+@pytest.fixture(scope="module")
+def writer(settings):
+    return load_writer(settings.model, Path(settings.adapter), "cpu", "")
+
+
+@limits(max_examples=10)
+@given(batch=st.lists(outlines, min_size=2, max_size=4), seed=st.integers(0, 2))
+def test_a_story_is_well_formed_and_the_same_in_any_batch(writer, settings, batch, seed):
+    settings = settings.model_copy(update={"seed": seed})
+    stories = writer.write(batch, settings)
+    assert stories[-1:] == writer.write(batch[-1:], settings)
+    for outline, story in zip(batch, stories, strict=True):
+        assert len(story.sentences) == len(outline.lines) and story.title
+        assert all(re.fullmatch(r"[A-Z][a-zI ,'-]*[.!]", text) for text in story.sentences)
+
+
+def test_the_torch_path_agrees_with_the_int8_one(writer, settings):
+    texts = np.random.default_rng(0).integers(0, 300, (20, 3)).tolist()
+    scores = []
+    for model in (writer.model, TorchModel(settings.model, Path(settings.adapter), "cpu")):
+        model.start(1, 3, 20)
+        steps = [model.step([Row(0, token, True) for token in texts[0]])[1]]
+        for number, tokens in enumerate(texts[1:]):
+            # Rows fork, swap and wait, as in a beam search.
+            parents, waiting = ([2, 0, 0], 1) if number % 3 else ([0, 1, 2], None)
+            rows = [
+                Row(p, None if i == waiting else tokens[i], i != waiting)
+                for i, p in enumerate(parents)
+            ]
+            steps.append(model.step(rows)[1])
+        scores.append(np.concatenate(steps)[..., :3])
+    assert np.abs(scores[0] - scores[1]).mean() < 0.1 < scores[1].std()
+
+
+BEACH = Line(("dog", "beach"), visible=frozenset({"dog", "beach", "sand"}))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "piece", "cost"),
+    [
+        (" The dog ran on the", " beach", -1),
+        (" A hiker", " hiked", 4),
+        (" There was a lot to look at", ".", 0),
+        (" The dog ran on", " the", 0),
+        (" The dog chased a", " dog", 4),
+        (" The dog had a", " lovely", 1),
+        (" The dog chased some", " zebras", 6),
+        (" We", " saw", 2),
+        (" Then we saw", " the", 2),
+        (" The dog met", " Anna", math.inf),
+        (" The dog ran on the", ".", math.inf),
+        ("", " the", math.inf),
+    ],
+)
+def test_rules_charge_for_repeats_and_unseen_things_but_not_for_grammar(sentence, piece, cost):
+    settings = GenerateSettings(term_bonus=1, intra_penalty=4, inter_penalty=1, unseen_penalty=6)
+    rules = Rules(settings, {"dog": "dog", "beach": "beach", "zebras": "zebra"})
+    rules.remember(" We saw the lovely beach.")
+    assert rules.cost(BEACH, sentence, piece) == cost
