@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection as Database
 
 from photale.storage import corrections
 from photale.storage.corrections import Correction
 from photale.storage.manifest import Manifest
+from photale.storage.parts import read_part
 from photale.storage.schemas import SCHEMAS
 from photale.storage.store import Store
 
@@ -146,8 +146,7 @@ def _album_tables() -> list[str]:
 def _rewrite(store: Store, db: Database, manifest: Manifest, table: str, query: str) -> None:
     """Replace each of the table's parts that `query`, which reads `part`, would change."""
     for number, part in enumerate(manifest.parts[table]):
-        with (store.root / part).open("rb") as file:
-            before = pq.read_table(file)
+        before = read_part(store.root, part)
         after = db.register("part", before).sql(query).to_arrow_table()
         if len(after) < len(before) or _blanks(after) > _blanks(before):
             manifest.parts[table][number] = store.write_part(table, after)

@@ -54,7 +54,7 @@ def test_corrected_terms_recompute_their_own_album_alone(library, tiny):
     story = photale.edit("beach", profile=tiny)
     assert not words & set(re.findall("[a-z]+", story.text.lower()))
     assert story.title.startswith("Mia's birthday")
-    terms = rows("SELECT position, term, kind FROM terms WHERE album = 'beach' ORDER BY 1, place")
+    terms = rows("SELECT position, term, kind FROM terms WHERE album = 'beach' ORDER BY 1, slot")
     assert terms[0] == (0, "mia's birthday", "noun")
     assert {(1, "kite", "noun"), (1, "swim", "verb")} < set(terms)
     assert not words & {term for _, term, _ in terms}
@@ -84,7 +84,7 @@ def test_a_swap_is_told_at_once_and_the_page_follows(library, tiny, cli):
     code, _, _ = cli("edit", "park", "--swap", before[1], spare, "--drop", 1, "--profile", tiny)
 
     assert code == 0 and told("park") == [spare, *before[2:]]
-    assert rows("SELECT sum(computed)::INT FROM runs WHERE stage = 'generate'") == [(1,)]
+    assert rows("SELECT arg_max(computed, started_at) FROM runs WHERE stage = 'generate'") == [(1,)]
     ((album_id, photo_id),) = rows(
         "SELECT album_id, photo_id FROM albums WHERE reason = 'swapped in by you'"
     )
@@ -96,7 +96,7 @@ def test_corrections_follow_their_photos_to_another_profile_and_show_once_lost(
 ):
     photale.edit("beach", title="Ours", sentences={"1.jpg": "One.", "2.jpg": "Two."}, **LATER)
     (library / "beach" / "2.jpg").unlink()
-    (library / "beach" / "1.jpg").rename(library / "beach" / "first.jpg")
+    (library / "beach" / "1.jpg").rename(library / "beach" / "0.jpg")
     other = tmp_path / "other.toml"
     other.write_text(re.sub(r'= "', f'= "{Path(tiny).parent}/', Path(tiny).read_text()))
     run_stages(library / "beach", profile=str(other))
@@ -134,3 +134,10 @@ def test_a_bad_correction_is_refused_whole(library, cli):
         result, _, err = cli("edit", "beach", "--title", "Ours", *arguments, "--profile", "tiny")
         assert result == code and message in err, err
     assert photale.corrections(profile="tiny") == []
+
+
+def test_corrections_outlive_every_parquet_part(library, store, tiny):
+    photale.edit("beach", title="Ours", sentences={1: "One."}, profile=tiny)
+    shutil.rmtree(store / "parts")
+    run_stages(library / "beach", profile=tiny)
+    assert rows("SELECT title, text[:4] FROM stories") == [("Ours", "One.")]

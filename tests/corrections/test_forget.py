@@ -11,13 +11,13 @@ EARLY = ["scan", "extract", "select"]
 
 
 def on_disk(store):
-    """Every name and every value in the store, listed in the manifest or not."""
+    """Every name and value in the store, live or not, but for the manifest with its hashes."""
     files = [file for file in store.rglob("*") if file.is_file() and "edges" not in file.parts]
     return " ".join(
         f"{file.relative_to(store)} "
         + str(pq.read_table(file).to_pydict() if file.suffix == ".parquet" else file.read_bytes())
         for file in files
-        if file.name not in ("manifest.json", "views.sql")
+        if not file.name.startswith(("manifest", "views"))
     )
 
 
@@ -41,7 +41,8 @@ def test_nothing_of_a_forgotten_album_is_left_but_a_photo_that_another_uses(
     code, out, _ = cli("forget", "beach", "--profile", tiny)
 
     assert code == 0 and "2 of its photos, and kept 1" in out
-    left, manifest = on_disk(store), (store / "manifest.json").read_text()
+    left = on_disk(store)
+    manifest = "".join(file.read_text() for file in [*store.glob("*.json"), store / "views.sql"])
     assert [trace for trace in traces if trace in left] == []
     assert "beach" not in manifest and "secret" not in manifest
     assert rows("FROM stories") == park
