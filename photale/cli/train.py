@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "models",
         nargs="*",
         metavar="MODEL",
-        help="words, graph, ranker, distiller or writer; default: all",
+        help="words, graph, ranker, distiller, paperwork or writer; default: all",
     )
     parser.add_argument("--data", required=True, metavar="DIR", help="the data sets' folder")
     parser.add_argument("--out", default="learned", metavar="DIR", help="default: ./learned")

@@ -24,6 +24,10 @@ from photale.errors import PhotaleError
 VISIBLE = 0.15
 #: A bridge may pass through a thing or a place that is at least this likely.
 SPARE = 0.33
+#: Captions spread over more verbs than nouns, so a verb this likely is as good as sure.
+VERB = 0.36
+#: Seen in most photos and news in none, so no bridge is built on one.
+BACKDROP = "ceiling cloud grass light night road sand sky sun wall water".split()
 #: What is left of a word's appeal each time that the album has already used it.
 STALENESS = 0.6
 #: A wrong person or animal is the worst slip, so one must be this much surer than other words.
@@ -110,6 +114,7 @@ class Distiller:
             used.update(chosen)
             visible = [word for word in np.argsort(-chances) if chances[word] >= VISIBLE]
             spare = (chances >= SPARE) & ~self.is_verb & ~self.is_actor & ~self.alike[chosen].any(0)
+            spare &= ~np.isin(self.words, BACKDROP)
             terms = self._terms(chosen, chances), self._terms(visible, chances)
             readings.append(Reading(*terms, [self.words[word] for word in np.flatnonzero(spare)]))
         return readings
@@ -134,7 +139,7 @@ class Distiller:
                 nouns.append(word)
         actors = [noun for noun in nouns if self.is_actor[noun]][:1]
         rest = [noun for noun in nouns if noun not in actors]
-        verbs = [word for word in order if self.is_verb[word] and sure[word] and actors]
+        verbs = [word for word in order if self.is_verb[word] and chances[word] >= VERB and actors]
         verbs = [verb for verb in verbs if self._goes_with(verb, actors, rest, sure)]
         return (actors + verbs[:1] + rest)[: settings.max_terms]
 

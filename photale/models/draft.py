@@ -21,8 +21,7 @@ from photale.models.outline import Line, Outline
 from photale.models.rules import ENDINGS, Rules
 
 MAX_SENTENCE_TOKENS = 24
-#: Earned by every token, or the shortest sentence would always win.
-LENGTH_BONUS = 0.5
+OPENING_TOKENS = 2
 #: A candidate this far behind the best is dropped, which spares most of the search's cost.
 MARGIN = 3.0
 #: The score of a full stop that the model did not choose.
@@ -64,7 +63,7 @@ class Candidate:
 class Draft:
     def __init__(self, outline: Outline, vocabulary: Vocabulary, settings: GenerateSettings):
         self.vocabulary, self.settings = vocabulary, settings
-        self.rules = Rules(settings, vocabulary.things)
+        self.rules = Rules(settings, vocabulary.things, len(outline.lines))
         self.lines = [*outline.lines, _title_line(outline)]
         self.cues = [vocabulary.encode(cue) for cue in outline.cues()]
         self.max_tokens = sum(len(cue) + MAX_SENTENCE_TOKENS for cue in self.cues) + 1
@@ -107,12 +106,10 @@ class Draft:
 
     def _extend(self, parent: Candidate, ids: list[int], scores: list[float]) -> list[Candidate]:
         line, pieces = self.lines[len(self.written)], self.vocabulary.pieces
-        # Seed 0 takes the model at its word; any other jogs it.
-        noise = (
-            self.settings.temperature * self.random.gumbel(size=len(ids))
-            if self.settings.seed
-            else np.zeros(len(ids))
-        )
+        # Only how a sentence opens is left to chance: that is where stories are too alike, and
+        # where a less likely word cannot be a false one.
+        spread = self.settings.temperature * (parent.tokens < OPENING_TOKENS)
+        noise = spread * self.random.gumbel(size=len(ids))
         children, floor = [], -math.inf
         for token, score, jog in zip(ids, scores, noise.tolist(), strict=True):
             if score < floor or parent.tokens == MAX_SENTENCE_TOKENS - 1:
@@ -120,7 +117,7 @@ class Draft:
             score -= self.rules.cost(line, parent.text, pieces[token])
             if score > -math.inf:
                 floor = max(floor, score - 2 * MARGIN)
-                total = parent.score + score + jog + LENGTH_BONUS
+                total = parent.score + score + jog + self.settings.length_bonus
                 text = parent.text + pieces[token]
                 children.append(
                     Candidate(parent.row, deque([token]), text, total, parent.tokens + 1)

@@ -20,6 +20,9 @@ FUNCTION_WORDS = DANGLING.union(
     his i in into it me near not off on one out over s so some t that them then there they this
     through to too under up us was we were while with""".split()
 )
+#: These are true only of the first sentence, and those only of the last.
+OPENERS = frozenset("began begin beginning first started".split())
+CLOSERS = frozenset("end ended ending final finally finish finished goodbye last".split())
 ENDINGS = (".", "!")
 MIN_WORDS = 2
 
@@ -33,9 +36,11 @@ _WORD = re.compile(r"[a-z]+")
 class Rules:
     """The rules for one story, which remember the sentences written so far."""
 
-    def __init__(self, settings: GenerateSettings, things: Mapping[str, str]) -> None:
+    def __init__(
+        self, settings: GenerateSettings, things: Mapping[str, str], sentences: int
+    ) -> None:
         """`things` maps each word that names something seeable to its term."""
-        self.settings, self.things = settings, things
+        self.settings, self.things, self.remaining = settings, things, sentences
         self.said: Counter[str] = Counter()
         self.trigrams: set[tuple[str, ...]] = set()
         self.openings: Counter[tuple[str, ...]] = Counter()
@@ -59,9 +64,12 @@ class Rules:
             if _stem(word) in map(_stem, before):
                 cost += settings.intra_penalty
             elif term in line.terms or _stem(word) in map(_stem, line.terms):
-                cost -= settings.term_bonus * piece.startswith(" ")
+                # Verbs get nothing: they are the least sure, and forcing one in bends a sentence.
+                cost -= settings.term_bonus * (word in self.things and piece.startswith(" "))
             else:
                 cost += settings.inter_penalty * self.said[word] * bool(line.terms)
+        if (word in OPENERS and self.openings) or (word in CLOSERS and self.remaining > 1):
+            cost += settings.unseen_penalty
         if line.terms:  # A title may echo its story.
             cost += 2 * settings.inter_penalty * ((*before[-2:], word) in self.trigrams)
             cost += settings.inter_penalty * self.openings[(*before, word)]
@@ -69,6 +77,7 @@ class Rules:
 
     def remember(self, sentence: str) -> None:
         said = words(sentence)
+        self.remaining -= 1
         self.said.update(set(said))
         self.trigrams.update(zip(said, said[1:], said[2:], strict=False))
         self.openings[tuple(said[:2])] += 1

@@ -86,7 +86,10 @@ def outline(plan: list[Photo], bridges: list[Row], scenes: list[Row]) -> Outline
 
     def line(terms: list[str], photos: list[Photo], bridge: bool) -> Line:
         seen = [photo.visible for photo in photos if photo.visible is not None]
-        return Line(tuple(terms), bridge, frozenset(terms).union(gist, *seen) if seen else None)
+        visible = frozenset(terms).union(gist, *seen)
+        if bridge:  # It spans two photos, and would put the people of one into the other.
+            visible = visible.difference(*(photo.actors for photo in photos))
+        return Line(tuple(terms), bridge, visible if seen else None)
 
     after = {row["position"]: row["bridge"] for row in bridges}
     lines = []

@@ -1,6 +1,6 @@
 """An album's plan: the words for each of its photos, as `rank` and `generate` both see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from duckdb import DuckDBPyConnection as Database
 
@@ -14,12 +14,15 @@ class Photo:
     terms: list[str]
     #: Each word that the photo shows, with its chance. None if terms were given in its place.
     visible: dict[str, float] | None
+    #: Those of the visible words that are people or animals.
+    actors: set[str] = field(default_factory=set)
 
 
 #: SQL for the terms that are sure enough to say. A photo's best term is said whatever its score.
 SAID = """(
     FROM terms
-    QUALIFY coalesce(score, 1) >= least(0.35, max(score) OVER (PARTITION BY album_id, position))
+    QUALIFY kind = 'verb'
+         OR coalesce(score, 1) >= least(0.35, max(score) OVER (PARTITION BY album_id, position))
 )"""
 
 
@@ -40,5 +43,7 @@ def read_plans(db: Database) -> dict[str, list[Photo]]:
         for row in visible.get(album, []):
             if (seen := photos[row["position"]].visible) is not None:
                 seen[row["term"]] = row["score"]
+            if row["role"] in ("person", "animal"):
+                photos[row["position"]].actors.add(row["term"])
         plans[album] = list(photos.values())
     return plans

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from photale.models import ngram
+from photale.models import ngram, paperwork
 from photale.models.devices import use_cuda
 from photale.text.corpora import read_stories
 from photale.training import distiller, examples, lexicon
@@ -85,6 +85,11 @@ def learn_distiller(bench: Workbench) -> None:
     distiller.save(bench.out / "distiller.safetensors", words, tensors)
 
 
+def learn_paperwork(bench: Workbench) -> None:
+    """paperwork.safetensors, which keeps documents out of stories."""
+    paperwork.learn(bench.out / "paperwork.safetensors", bench.texts)
+
+
 def learn_writer(bench: Workbench) -> None:
     """writer.safetensors: ROCStories, then VIST, then the stories of a larger writer."""
     words, written = lexicon.read_lexicon(), list(examples.model_written())
@@ -123,5 +128,6 @@ RECIPES: dict[str, Callable[[Workbench], None]] = {
     "graph": learn_graph,
     "ranker": learn_ranker,
     "distiller": learn_distiller,
+    "paperwork": learn_paperwork,
     "writer": learn_writer,
 }

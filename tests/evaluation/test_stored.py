@@ -50,7 +50,7 @@ def test_kg_storys_two_files_are_told_and_scored(tiny, save):
     terms = {"1": ["books_NOUN", "Book_NOUN", "Arriving_Frame"], "2": ["Everyone_NOUN"], "3": []}
     save("photo_terms.json", terms)
     run_stages(save("story_photos.json", {"45": ["1", "2"], "46": ["3", "1"]}), profile=tiny)
-    found = photale.sql("SELECT term, frame FROM terms WHERE album = '45' ORDER BY position, place")
+    found = photale.sql("SELECT term, frame FROM terms WHERE album = '45' ORDER BY position, slot")
     assert found.to_pydict() == {
         "term": ["book", None, "everyone"],
         "frame": [None, "Arriving", None],

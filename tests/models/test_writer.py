@@ -69,6 +69,8 @@ BEACH = Line(("dog", "beach"), visible=frozenset({"dog", "beach", "sand"}))
     ("sentence", "piece", "cost"),
     [
         (" The dog ran on the", " beach", -1),
+        (" We", " began", 6),
+        (" We", " finished", 6),
         (" A hiker", " hiked", 4),
         (" There was a lot to look at", ".", 0),
         (" The dog ran on", " the", 0),
@@ -84,6 +86,6 @@ BEACH = Line(("dog", "beach"), visible=frozenset({"dog", "beach", "sand"}))
 )
 def test_rules_charge_for_repeats_and_unseen_things_but_not_for_grammar(sentence, piece, cost):
     settings = GenerateSettings(term_bonus=1, intra_penalty=4, inter_penalty=1, unseen_penalty=6)
-    rules = Rules(settings, {"dog": "dog", "beach": "beach", "zebras": "zebra"})
+    rules = Rules(settings, {"dog": "dog", "beach": "beach", "zebras": "zebra"}, 3)
     rules.remember(" We saw the lovely beach.")
     assert rules.cost(BEACH, sentence, piece) == cost
