@@ -8,7 +8,7 @@ from typing import Any
 
 import photale
 from photale.cli import options
-from photale.cli.printing import print_json, print_table
+from photale.cli.printing import draw, print_json, print_table
 
 SHOWN = 10
 
@@ -61,8 +61,4 @@ def _term(term: dict[str, Any]) -> str:
 def _path(ranking: dict[str, Any]) -> str:
     if not ranking["edges"]:
         return " ".join(ranking["bridge"] or ["no bridge"])
-    steps = [
-        f" -{e['relation']}-> {e['tail']}" if e["forward"] else f" <-{e['relation']}- {e['head']}"
-        for e in ranking["edges"]
-    ]
-    return ranking["head"] + "".join(steps)
+    return draw(ranking["head"], ranking["edges"])

@@ -3,11 +3,10 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
-from typing import Any
 
 import photale
 from photale.cli import options
-from photale.cli.printing import cell, print_json, print_table
+from photale.cli.printing import cell, draw, print_json, print_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,14 +38,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     args.act(args)
-
-
-def draw(head: str, edges: list[dict[str, Any]]) -> str:
-    """A path on one line, each arrow pointing as its edge does."""
-    return head + "".join(
-        f" -{e['relation']}-> {e['tail']}" if e["forward"] else f" <-{e['relation']}- {e['head']}"
-        for e in edges
-    )
 
 
 def _add(args: Namespace) -> None:

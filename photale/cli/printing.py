@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from typing import Any
 
 
 def print_json(value: object) -> None:
@@ -14,6 +15,14 @@ def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def draw(head: str, edges: list[dict[str, Any]]) -> str:
+    """A path on one line, each arrow pointing as its edge does."""
+    return head + "".join(
+        f" -{e['relation']}-> {e['tail']}" if e["forward"] else f" <-{e['relation']}- {e['head']}"
+        for e in edges
+    )
 
 
 def cell(value: object) -> str:
