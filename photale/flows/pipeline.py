@@ -1,20 +1,41 @@
 """The stages in order."""
 
+import sys
+import time
+
 from prefect import flow
 
 from photale.flows.stages import FLOWS, Counts
 from photale.library.sources import name_sources
 from photale.storage.store import Store
+from photale.storybook.build import build_book
+from photale.tasks.jobs import open_job
+from photale.tasks.waves import plan_waves, progress
 
 
 @flow(name="tell")
-def tell(paths: list[str], store: str, profile: str = "default") -> dict[str, Counts]:
-    """Turn the photos under `paths` into stories, computing only what is missing."""
+def tell(paths: list[str], store: str, profile: str = "default", settle: float = 0, without: list[str] | None = None) -> dict[str, Counts]:
+    """Turn the photos under `paths` into stories, newest first, computing only what is missing."""
     sources = name_sources(paths)
     with Store(store).lock():
         with Store(store).commit() as manifest:
             manifest.sources |= sources
-        return {name: stage(store, profile, list(sources)) for name, stage in FLOWS.items()}
+        counts = {name: Counts() for name in FLOWS}
+        counts["scan"] = FLOWS["scan"](store, profile, list(sources), settle)
+        waves = plan_waves(open_job(Store(store), profile, roots=list(sources)))
+        seconds: list[float] = []
+        for wave in waves:
+            clock = time.monotonic()
+            for name in (name for name in FLOWS if name not in ["scan", *(without or [])]):
+                counts[name] += FLOWS[name](store, profile, wave.roots)
+            if wave is not waves[-1]:
+                index = build_book(Store(store), profile)
+                seconds.append(time.monotonic() - clock)
+                print(
+                    f"{progress(waves, seconds)}; the newest stories are in {index}",
+                    file=sys.stderr,
+                )
+        return counts
 
 
 @flow(name="rerun")

@@ -107,10 +107,11 @@ def _albums(manifest: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> list[
         if not row.get("album") or not row.get("path"):
             raise ValueError(f"{where} needs both an album and a path")
         position = row.get("position") or "inf"
-        if not re.fullmatch(r"[-+]?\d+([.,]0*)?|inf", position):
-            raise ValueError(f"{where}: the position {position!r} is not a whole number")
+        if not re.fullmatch(r"[-+]?\d+([.,]\d*)?([eE]\+?\d+)?|inf", position):
+            raise ValueError(f"{where}: the position {position!r} is not a number")
         photo = _locate(manifest.parent, row["path"])
-        albums.setdefault(row["album"], []).append((float(position.replace(",", ".")), photo))
+        name = " ".join(row["album"].split())
+        albums.setdefault(name, []).append((float(position.replace(",", ".")), photo))
     return [
         Listed(name, name, [photo for _, photo in sorted(photos, key=lambda p: p[0])])
         for name, photos in albums.items()

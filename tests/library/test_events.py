@@ -76,6 +76,15 @@ def test_clocks_in_different_zones_are_put_in_true_order():
     assert in_order([camera, sidecar, tokyo]) == [tokyo, sidecar, camera]
     assert sidecar.taken_at == datetime(2021, 6, 5, 18, 30)
 
+    later = photo("later", datetime(2022, 1, 5, 22), ROME, dated_by="takeout")
+    assert in_order([later, tokyo]) == [tokyo, later]
+    assert later.taken_at == datetime(2022, 1, 5, 23)
+
+
+def test_undated_photos_are_in_natural_name_order():
+    names = ["a/IMG 2.jpg", "a/img 2 (1).jpg", "a/IMG 10.jpg", "b/1.jpg"]
+    assert [each.path for each in in_order([photo(name) for name in names[::-1]])] == names
+
 
 @given(
     st.lists(st.tuples(st.none() | st.integers(0, 500), st.sampled_from([HOME, ROME])), min_size=1)

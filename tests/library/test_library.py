@@ -227,7 +227,7 @@ def test_json_manifests_and_vists_own_json_are_read(tmp_path, document):
     [
         ("a.csv", "x,y\n1,2", "header with the columns album and path"),
         ("a.csv", "album,path\ntrip,", "line 2 needs both"),
-        ("a.csv", "album,path,order\ntrip,a.jpg,first", "'first' is not a whole number"),
+        ("a.csv", "album,path,order\ntrip,a.jpg,first", "'first' is not a number"),
         ("a.csv", "album,path\ntrip,gone.jpg", "none of the photos .*gone.jpg"),
         ("a.json", "[1]", "expected"),
         ("a.json", '{"annotations": [1]}', "VIST"),
