@@ -17,12 +17,6 @@ def run_stages(*paths, profile, stages=tuple(STAGES), settings=None, store=None)
             manifest.sources |= sources
         job = open_job(store, profile, uuid.uuid4().hex, list(sources) or None)
         for name in stages:
-            work = runner.find_work(job, name)
-            ready = work.reused + work.retired
-            for batch in work.batches:
-                receipt = runner.compute(job, name, batch)
-                runner.commit(job, name, runner.Receipt(ready + receipt.entries, receipt.parts))
-                ready = []
-            runner.commit(job, name, runner.Receipt(ready))
-            computed[name] = sum(map(len, work.batches))
+            counts = runner.run_stage(job, name)
+            computed[name] = counts.computed + counts.failed
     return computed

@@ -5,8 +5,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from photale.errors import PhotaleError
+from photale.storage.schemas import SCHEMAS
 
 FORMAT = 1
+
+
+class BadManifestError(PhotaleError):
+    """The manifest cannot be read, as opposed to being too new."""
 
 
 @dataclass
@@ -15,6 +20,8 @@ class Manifest:
     commit: int = 0
     #: Table to its live parts, as paths from the store's root.
     parts: dict[str, list[str]] = field(default_factory=dict)
+    #: Table to the columns that all of its parts have.
+    columns: dict[str, list[str]] = field(default_factory=dict)
     #: Profile name to the built-in name or file that it was last read from.
     profiles: dict[str, str] = field(default_factory=dict)
     #: Profile name to the `--set` values in force.
@@ -37,10 +44,17 @@ class Manifest:
                 )
             return cls(**values)
         except (ValueError, KeyError, TypeError) as error:
-            raise PhotaleError(f"{where}/manifest.json is not a Photale manifest") from error
+            raise BadManifestError(f"{where}/manifest.json is not a Photale manifest") from error
 
     def serialize(self) -> bytes:
         return json.dumps(asdict(self), indent=1).encode()
+
+    def live_parts(self) -> set[str]:
+        return set().union(*self.parts.values(), *(g["parts"] for g in self.graphs.values()))
+
+    def lacks_columns(self, table: str) -> bool:
+        """Whether the table is older than its schema, or not there at all."""
+        return not set(SCHEMAS[table].names) <= set(self.columns.get(table, ()))
 
     def add(self, parts: dict[str, str]) -> None:
         for table, part in parts.items():

@@ -2,21 +2,23 @@
 
 import os
 import sys
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
-import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from photale.errors import PhotaleError
-from photale.storage.manifest import Manifest
-from photale.storage.schemas import SCHEMAS, conform
-from photale.storage.views import views_sql
+from photale.storage import compaction, repair
+from photale.storage.manifest import BadManifestError, Manifest
+from photale.storage.parts import write_file, write_part
+from photale.storage.views import open_views, views_sql
+
+#: The manifest holds what cannot be computed again, corrections above all, so it has a twin.
+MANIFEST, SPARE = "manifest.json", "manifest.spare.json"
 
 
 class Store:
@@ -25,40 +27,47 @@ class Store:
         self.root = Path(root).expanduser().resolve()
 
     def exists(self) -> bool:
-        return (self.root / "manifest.json").exists()
+        return any((self.root / name).exists() for name in (MANIFEST, SPARE))
 
     def manifest(self) -> Manifest:
         if not self.exists():
             raise PhotaleError(f"no store at {self.root}: `photale tell` makes one")
-        return Manifest.parse((self.root / "manifest.json").read_bytes(), str(self.root))
+        try:
+            return self._read(MANIFEST)
+        except (FileNotFoundError, BadManifestError):
+            if not (self.root / SPARE).exists():
+                raise
+            return self._read(SPARE)
 
-    def connect(self, profile: str | None = None) -> duckdb.DuckDBPyConnection:
-        """An in-memory DuckDB over the latest commit, for one profile or for all."""
-        # Without this, a query that names a URL would download an extension.
-        db = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
-        db.execute("SET enable_progress_bar = false")
-        db.execute(views_sql(self.manifest(), str(self.root), profile))
-        return db
+    @contextmanager
+    def connect(
+        self, profile: str | None = None, private: bool = False
+    ) -> Iterator[duckdb.DuckDBPyConnection]:
+        """An in-memory DuckDB over the latest commit, for one profile or for all.
+
+        Make only temporary tables in it, unless it is `private`.
+        """
+        manifest = self.manifest()
+        with (
+            _interruptible(),
+            self._naming_faults(manifest),
+            open_views(manifest, str(self.root), profile, private) as db,
+        ):
+            try:
+                yield db
+            finally:
+                db.interrupt()  # Or closing would wait for a query that Ctrl-C has abandoned.
 
     def write_part(self, table: str, rows: pa.Table) -> str:
         """Write rows where no reader sees them until a commit names the part. Needs no lock."""
-        part = self.new_part(table)
-        with (self.root / part).open("wb") as file:
-            pq.write_table(conform(table, rows), file, compression="zstd", row_group_size=16_384)
-            file.flush()
-            os.fsync(file.fileno())
-        return part
-
-    def new_part(self, table: str) -> str:
-        (self.root / "parts" / table).mkdir(parents=True, exist_ok=True)
-        return f"parts/{table}/{uuid.uuid4().hex}.parquet"
+        return write_part(self.root, table, rows)
 
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Be the store's one committer, making the store if need be. A thread may nest this."""
         if self.exists():
             self.manifest()  # Refuse a newer format before touching anything.
-        elif self.root.exists() and not (self.root / "lock").exists() and any(self.root.iterdir()):
+        elif self.root.exists() and any(self.root.iterdir()) and not (self.root / "lock").exists():
             raise PhotaleError(f"{self.root} holds other files: a store needs its own folder")
         self.root.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.root / "lock", is_singleton=True)
@@ -68,9 +77,10 @@ class Store:
             print(f"waiting for another writer to finish with {self.root}", file=sys.stderr)
             lock.acquire()
         try:
-            if lock.lock_counter == 1:
-                self._prepare()
-            yield
+            with _interruptible():
+                if lock.lock_counter == 1:
+                    self._prepare()
+                yield
         finally:
             lock.release()
 
@@ -79,26 +89,67 @@ class Store:
         """Yield the next manifest to change. All of the change becomes visible, or none."""
         with self.lock():
             manifest = self.manifest()
+            before = manifest.live_parts()
             manifest.commit += 1
             yield manifest
+            compaction.merge_crowded(self.root, manifest)
+            compaction.start_grace(self.root, before - manifest.live_parts())
             self._publish(manifest)
 
     def _prepare(self) -> None:
-        """Make a new store, or mend the `views.sql` of one that was moved or cut short."""
-        manifest = self.manifest() if self.exists() else Manifest()
-        # An empty part gives a table its columns before it has rows.
-        new = [table for table in SCHEMAS if table not in manifest.parts]
-        manifest.add({name: self.write_part(name, SCHEMAS[name].empty_table()) for name in new})
+        """Make a new store, or mend one that was moved, damaged or cut short."""
+        if self.exists():
+            manifest = self.manifest()
+            self._name_lost_manifest()
+            compaction.sweep(self.root, manifest)  # First, since the disk may be full.
+        else:
+            manifest = Manifest()
+        before = manifest.live_parts()
+        repair.mend(self.root, manifest)
+        compaction.start_grace(self.root, before - manifest.live_parts())
         self._publish(manifest)
 
-    def _publish(self, manifest: Manifest) -> None:
-        self._replace("manifest.json", manifest.serialize())
-        self._replace("views.sql", views_sql(manifest, str(self.root), movable=True).encode())
+    def _name_lost_manifest(self) -> None:
+        try:
+            self._read(MANIFEST)
+        except (FileNotFoundError, BadManifestError):
+            print(f"{self.root / MANIFEST} is missing or damaged: using {SPARE}", file=sys.stderr)
 
-    def _replace(self, name: str, data: bytes) -> None:
-        unfinished = self.root / f".{name}.part"
-        with unfinished.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.replace(self.root / name)
+    def _publish(self, manifest: Manifest) -> None:
+        """Replacing the manifest is the commit. The next writer puts the other two right."""
+        data, views = manifest.serialize(), views_sql(manifest, str(self.root)).encode()
+        for name, content in {MANIFEST: data, SPARE: data, "views.sql": views}.items():
+            if not self._holds(name, content):
+                write_file(self.root / name, content)
+
+    def _holds(self, name: str, data: bytes) -> bool:
+        return (self.root / name).exists() and (self.root / name).read_bytes() == data
+
+    def _read(self, name: str) -> Manifest:
+        return Manifest.parse((self.root / name).read_bytes(), str(self.root))
+
+    @contextmanager
+    def _naming_faults(self, manifest: Manifest) -> Iterator[None]:
+        """If reading fails because of a damaged part, say that and not what DuckDB tripped on."""
+        try:
+            yield
+        except (duckdb.Error, OSError, PhotaleError) as error:
+            cause = error.__cause__ if isinstance(error, PhotaleError) else error
+            if cause is None or isinstance(cause, duckdb.ParserException | duckdb.CatalogException):
+                raise
+            for part, fault in repair.faults(self.root, manifest).items():
+                raise PhotaleError(
+                    f"{self.root / part} is {fault}: the next `photale tell` mends the store"
+                ) from error
+            raise
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """DuckDB turns Ctrl-C into an ordinary error, which would be retried or shown as a crash."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise

@@ -1,15 +1,19 @@
 -- The ledger logs which key stood for which item. The latest entry wins, and a null key retires
--- the item. A passing fault replaces nothing: the result from before it still stands.
+-- the item. A passing fault replaces nothing: the result from before it still stands. Compaction
+-- marks entries as `superseded`, only so that these two views need not read them.
 CREATE VIEW heads AS
 FROM (
-    FROM parts.ledger WHERE NOT passing
+    SELECT * EXCLUDE (superseded) FROM parts.ledger WHERE superseded IS NULL AND NOT passing
     QUALIFY commit = max(commit) OVER (PARTITION BY profile, stage, item)
 )
 WHERE key IS NOT NULL;
 
 CREATE VIEW failures AS
 SELECT stage, path, cause, passing, item, event, profile, run_id
-FROM (FROM parts.ledger QUALIFY commit = max(commit) OVER (PARTITION BY profile, stage, item))
+FROM (
+    FROM parts.ledger WHERE superseded IS NULL
+    QUALIFY commit = max(commit) OVER (PARTITION BY profile, stage, item)
+)
 WHERE cause IS NOT NULL;
 
 CREATE VIEW runs AS FROM parts.runs;

@@ -4,13 +4,16 @@ An item's key hashes its inputs, the stage's settings and its model. Computing o
 keys gives incremental runs, resume, staleness and reruns.
 """
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection as Database
+from tqdm import tqdm
 
 from photale.storage.schemas import SCHEMAS
 from photale.storage.views import SHARED
@@ -35,6 +38,17 @@ class Receipt:
 
     entries: list[Entry] = field(default_factory=list)
     parts: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Counts:
+    computed: int = 0
+    reused: int = 0
+    failed: int = 0
+    retired: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(**{what: count + vars(other)[what] for what, count in vars(self).items()})
 
 
 def survey(job: Job, stage: Stage, db: Database, items: str) -> None:
@@ -111,14 +125,13 @@ def compute(job: Job, name: str, batch: list[Entry]) -> Receipt:
     with job.store.connect(job.profile) as db:
         db.register("batch", entries)
         output = stage.compute(db)
-
-    receipt, digests = Receipt(), dict.fromkeys(entries["item"].to_pylist(), "")
-    for table, rows in output.tables.items():
-        if len(rows):
-            keys = entries["key"].take(pc.index_in(rows[stage.item], entries["item"]))
-            receipt.parts[table] = job.store.write_part(table, rows.append_column("key", keys))
-            for item, digest in _digests(rows, stage.item):
-                digests[item] += digest
+        receipt, digests = Receipt(), dict.fromkeys(entries["item"].to_pylist(), "")
+        for table, rows in output.tables.items():
+            if len(rows):
+                keys = entries["key"].take(pc.index_in(rows[stage.item], entries["item"]))
+                receipt.parts[table] = job.store.write_part(table, rows.append_column("key", keys))
+                for item, digest in _digests(db, rows, stage.item):
+                    digests[item] += digest
     failures: dict[str, Failure] = {failure.item: failure for failure in output.failures}
     for entry in batch:
         entry = entry | {"digest": digests[entry["item"]] or "empty"}
@@ -128,11 +141,10 @@ def compute(job: Job, name: str, batch: list[Entry]) -> Receipt:
     return receipt
 
 
-def _digests(rows: pa.Table, item: str) -> list[tuple[str, str]]:
+def _digests(db: Database, rows: pa.Table, item: str) -> list[tuple[str, str]]:
     """Hash each item's rows: later stages redo nothing if a recomputed result is the same."""
     query = f"SELECT {item}, md5(string_agg(r::VARCHAR ORDER BY r::VARCHAR)) FROM rows r GROUP BY 1"
-    with duckdb.connect() as db:
-        return db.register("rows", rows).sql(query).fetchall()
+    return db.register("rows", rows).sql(query).fetchall()
 
 
 def commit(job: Job, name: str, receipt: Receipt, run: dict[str, Any] | None = None) -> None:
@@ -148,3 +160,33 @@ def commit(job: Job, name: str, receipt: Receipt, run: dict[str, Any] | None = N
             if rows:
                 part = job.store.write_part(table, pa.Table.from_pylist(rows, SCHEMAS[table]))
                 manifest.add({table: part})
+
+
+def run_stage(
+    job: Job, name: str, compute: Callable[[Job, str, list[Entry]], Receipt] = compute
+) -> Counts:
+    """Bring a stage up to date, committing each batch. A flow passes `compute` as a task."""
+    started_at, clock = datetime.now(UTC), time.monotonic()
+    work = find_work(job, name)
+    counts = Counts(reused=len(work.reused), retired=len(work.retired))
+    total, unit = sum(map(len, work.batches)), STAGES[name].unit
+    # What needs no computing goes with the first batch, so that readers see the change whole.
+    ready = work.reused + work.retired
+    with tqdm(
+        desc=name, total=total, unit=f" {unit}", leave=False, disable=None if total else True
+    ) as bar:
+        for batch in work.batches:
+            receipts = [compute(job, name, batch)]
+            # A passing fault gets one more try now, and then waits for the next run.
+            if unlucky := {e["item"] for e in receipts[0].entries if e.get("passing")}:
+                receipts[0].entries = [e for e in receipts[0].entries if e["item"] not in unlucky]
+                receipts.append(compute(job, name, [e for e in batch if e["item"] in unlucky]))
+            for receipt in receipts:
+                failed = sum(entry["cause"] is not None for entry in receipt.entries)
+                counts += Counts(computed=len(receipt.entries) - failed, failed=failed)
+                commit(job, name, Receipt(ready + receipt.entries, receipt.parts))
+                ready = []
+            bar.update(len(batch))
+    run = {"started_at": started_at, "seconds": time.monotonic() - clock} | vars(counts)
+    commit(job, name, Receipt(ready), run)
+    return counts
