@@ -1,5 +1,6 @@
 from .api.book import book as book
 from .api.book import export as export
+from .api.compact import compact as compact
 from .api.compute import rerun as rerun
 from .api.compute import tell as tell
 from .api.corrections import corrections as corrections
@@ -17,6 +18,7 @@ from .api.graph import graph_add as graph_add
 from .api.graph import graph_list as graph_list
 from .api.graph import graph_paths as graph_paths
 from .api.graph import graph_remove as graph_remove
+from .api.serve import serve as serve
 from .api.sql import sql as sql
 from .api.status import status as status
 from .api.stories import Sentence as Sentence

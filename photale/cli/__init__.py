@@ -21,6 +21,8 @@ COMMANDS = (
     "edit",
     "export",
     "forget",
+    "compact",
+    "serve",
     "train",
     "graph",
     "evaluate",

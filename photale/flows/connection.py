@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 from photale.errors import PhotaleError
 
@@ -16,12 +17,8 @@ def prefect_server() -> Iterator[None]:
     # Photale reports its own progress and errors. Prefect's log still goes to a real server.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     if url := os.environ.get("PREFECT_API_URL"):
-        from prefect import get_client
-
-        with get_client(sync_client=True) as client:
-            if error := client.api_healthcheck():
-                raise PhotaleError(f"cannot reach the Prefect server at {url}: {error}")
-        yield
+        with _using(url):
+            yield
         return
 
     _server()
@@ -38,15 +35,48 @@ def prefect_server() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def scheduling_server(home: Path, port: int) -> Iterator[str]:
+    """Yield the address of a server that fires schedules, which the temporary one does not."""
+    if url := os.environ.get("PREFECT_API_URL"):
+        with _using(url):
+            yield url
+        return
+    # Leaving the block closes the child's input, which ends it.
+    with _start("lasting_server", str(home), str(port)) as server:
+        url = server.stdout.readline().strip() if server.stdout else ""
+        if not url.startswith("http"):
+            cause = url or f"`python -m photale.flows.lasting_server {home} {port}` shows why"
+            raise PhotaleError(f"Prefect's server did not start: {cause}")
+        with _using(url):
+            yield url
+
+
+@contextmanager
+def _using(url: str) -> Iterator[None]:
+    """Prefect reads its environment once, as it is imported, which may have been long ago."""
+    from prefect import get_client, settings
+
+    with settings.temporary_settings({settings.PREFECT_API_URL: url}):
+        with get_client(sync_client=True) as client:
+            if error := client.api_healthcheck():
+                raise PhotaleError(f"cannot reach the Prefect server at {url}: {error}")
+        yield
+
+
 @cache
 def _server() -> subprocess.Popen[str]:
     """Started once, and kept for as long as this process lives."""
+    return _start("temporary_server")
+
+
+def _start(module: str, *arguments: str) -> subprocess.Popen[str]:
     # A proxy must not see what is meant for the loopback.
     for name in ("no_proxy", "NO_PROXY"):
         known = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         os.environ[name] = ",".join(filter(None, [known, "127.0.0.1"]))
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "photale.flows.temporary_server"],
+        [sys.executable, "-P", "-m", f"photale.flows.{module}", *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

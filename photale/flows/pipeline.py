@@ -14,7 +14,13 @@ from photale.tasks.waves import plan_waves, progress
 
 
 @flow(name="tell")
-def tell(paths: list[str], store: str, profile: str = "default", settle: float = 0, without: list[str] | None = None) -> dict[str, Counts]:
+def tell(
+    paths: list[str],
+    store: str,
+    profile: str = "default",
+    settle: float = 0,
+    without: list[str] | None = None,
+) -> dict[str, Counts]:
     """Turn the photos under `paths` into stories, newest first, computing only what is missing."""
     sources = name_sources(paths)
     with Store(store).lock():

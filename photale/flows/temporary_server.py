@@ -19,32 +19,43 @@ from photale.models.hub import cache_folder, converted
 
 
 def main() -> None:
-    home = tempfile.mkdtemp(prefix="photale-prefect-")
-    threading.Thread(target=_follow_parent, args=[home], daemon=True).start()
+    home = Path(tempfile.mkdtemp(prefix="photale-prefect-"))
+    isolate(home, keep=False)
+    os.environ.update(
+        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false", PREFECT_SERVER_UI_ENABLED="false"
+    )
+    start_from_blank(home / "prefect.db")
+    listen_on(socket.create_server(("127.0.0.1", 0)), ephemeral=True)
+
+
+def isolate(home: Path, keep: bool) -> None:
+    """Live in `home`, for as long as the parent does. Call this before importing Prefect."""
+    threading.Thread(target=_follow_parent, args=[home, keep], daemon=True).start()
     for name in [name for name in os.environ if name.startswith("PREFECT_")]:
         del os.environ[name]  # The user's own database, above all, is not ours to write.
     os.environ.update(
         PHOTALE_CACHE=str(cache_folder()),
-        PREFECT_HOME=home,
+        PREFECT_HOME=str(home),
         PREFECT_SERVER_ANALYTICS_ENABLED="false",
-        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START="false",
-        PREFECT_SERVER_UI_ENABLED="false",
     )
     os.chdir(home)  # Nor are the settings in a .env or prefect.toml of the working directory.
-    _serve(Path(home, "prefect.db"))
 
 
-def _serve(database: Path) -> None:
+def start_from_blank(database: Path) -> None:
     import prefect
+
+    if not database.exists():
+        blank = converted(f"prefect-{prefect.__version__}.sqlite", lambda: _migrate(database))
+        if not database.exists():
+            shutil.copyfile(blank, database.with_suffix(".part")).replace(database)
+
+
+def listen_on(listener: socket.socket, ephemeral: bool) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
 
-    blank = converted(f"prefect-{prefect.__version__}.sqlite", lambda: _migrate(database))
-    if not database.exists():
-        shutil.copyfile(blank, database)
-    app = create_app(ephemeral=True, final=True)
-    listener = socket.create_server(("127.0.0.1", 0))
+    app = create_app(ephemeral=ephemeral, final=True)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}/api", flush=True)
     uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])
 
@@ -58,9 +69,10 @@ def _migrate(database: Path) -> bytes:
         return connection.serialize()
 
 
-def _follow_parent(home: str) -> None:
+def _follow_parent(home: Path, keep: bool) -> None:
     sys.stdin.read()  # Returns when the parent's end of the pipe closes, however it ends.
-    shutil.rmtree(home, ignore_errors=True)
+    if not keep:
+        shutil.rmtree(home, ignore_errors=True)
     os._exit(0)
 
 

@@ -24,9 +24,10 @@ class Job:
     run_id: str
     #: The events to work on, by prefix; None is the whole store.
     roots: list[str] | None = None
+    settle: float = 0
 
     def stage(self, name: str) -> Stage:
-        return STAGES[name](self.settings, self.store.manifest())
+        return STAGES[name](self.settings, self.store.manifest(), self.settle)
 
     def recipe(self, name: str) -> str:
         """The settings that a stage reads, as JSON."""

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from itertools import groupby
@@ -65,7 +66,8 @@ class Scan(Stage):
 
     def compute(self, db: Database) -> Output:
         with ThreadPoolExecutor(cores()) as pool:
-            results = list(pool.map(_read, db.table("batch").to_arrow_table().to_pylist()))
+            batch = db.table("batch").to_arrow_table().to_pylist()
+            results = list(pool.map(lambda entry: _read(entry, self.settle), batch))
         # A forgotten photo stays forgotten when it is moved or copied.
         forgotten = {id for (id,) in db.sql("FROM forgotten_photos").fetchall()}
         rows = [r for r in results if isinstance(r, dict) and r["photo_id"] not in forgotten]
@@ -73,12 +75,14 @@ class Scan(Stage):
         return Output({"photos": from_rows("photos", rows)}, failures)
 
 
-def _read(entry: dict[str, str]) -> dict[str, Any] | Failure:
+def _read(entry: dict[str, str], settle: float) -> dict[str, Any] | Failure:
     row = {"file": entry["item"], "event": entry["event"], "path": entry["path"]}
     row |= json.loads(entry["inputs"])
     if "given_terms" in row:
         given = {name: row[name] for name in ("given_position", "given_terms")}
         return row | {"photo_id": photo_id(json.dumps(given).encode())}
+    if abs(time.time() - row.get("mtime", 0) / 1e9) < settle:
+        return Failure(entry["item"], "may still be being copied", passing=True)
     path = on_disk(entry["path"])
     try:
         sidecar = read_sidecar(path.with_name(row["sidecar"])) if "sidecar" in row else Sidecar()

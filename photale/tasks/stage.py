@@ -29,6 +29,8 @@ class Output:
 class Stage(ABC):
     settings: Settings
     manifest: Manifest
+    #: A file written in the last so many seconds may still be being copied.
+    settle: float = 0
 
     name: ClassVar[str]
     #: The stages whose results this one reads.
