@@ -55,10 +55,10 @@ class GenerateSettings(Section):
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     adapter: str = "writer.safetensors"
     seed: int = Field(0, ge=0)
-    beams: int = Field(3, ge=1, le=16)
+    beams: int = Field(4, ge=1, le=16)
     temperature: float = Field(0.8, ge=0, le=2)
-    length_bonus: float = Field(0.6, ge=0, le=2)
-    term_bonus: float = Field(2.0, ge=0)
+    length_bonus: float = Field(0.8, ge=0, le=2)
+    term_bonus: float = Field(1.0, ge=0)
     intra_penalty: float = Field(6.0, ge=0)
     inter_penalty: float = Field(1.0, ge=0)
     unseen_penalty: float = Field(6.0, ge=0)
