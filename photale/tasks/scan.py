@@ -76,7 +76,7 @@ class Scan(Stage):
 
 
 def _read(entry: dict[str, str], settle: float) -> dict[str, Any] | Failure:
-    row = {"file": entry["item"], "event": entry["event"], "path": entry["path"]}
+    row: dict[str, Any] = {"file": entry["item"], "event": entry["event"], "path": entry["path"]}
     row |= json.loads(entry["inputs"])
     if "given_terms" in row:
         given = {name: row[name] for name in ("given_position", "given_terms")}
