@@ -23,11 +23,14 @@ from photale.errors import PhotaleError
 #: Less likely than this, a word counts as not in the photo.
 VISIBLE = 0.15
 #: A bridge may pass through a thing or a place that is at least this likely.
-SPARE = 0.33
+SPARE = 0.25
 #: Captions spread over more verbs than nouns, so a verb this likely is as good as sure.
 VERB = 0.36
 #: Seen in most photos and news in none, so no bridge is built on one.
 BACKDROP = "ceiling cloud grass light night road sand sky sun wall water".split()
+#: What is left of the chance of an occasion other than the album's. Any can be had in the rain.
+RIVAL = 0.35
+CONDITIONS = "flood fog night rain storm sunset".split()
 #: What is left of a word's appeal each time that the album has already used it.
 STALENESS = 0.6
 #: A wrong person or animal is the worst slip, so one must be this much surer than other words.
@@ -81,6 +84,7 @@ class Distiller:
             self.fits = file.get_tensor("fits")  # (words, words): they share sentences
         self.is_verb = np.isin(self.roles, "action")
         self.is_person = np.isin(self.roles, "person")
+        self.is_occasion = np.isin(self.roles, "occasion") & ~np.isin(self.words, CONDITIONS)
         self.is_actor = np.isin(self.roles, ["person", "animal"])
 
     def chances(self, embeddings: np.ndarray, context: float) -> np.ndarray:
@@ -94,7 +98,14 @@ class Distiller:
         kinship = np.clip((embeddings @ embeddings.T - 0.5) / 0.3, 0, 1)
         shared = kinship @ own / kinship.sum(1, keepdims=True)
         logits = own + np.minimum(context * (shared - own), 0.5)
-        return 1 / (1 + np.exp(-logits))
+        chances = 1 / (1 + np.exp(-logits))
+        return self._one_occasion(chances, kinship) if context else chances
+
+    def _one_occasion(self, chances: np.ndarray, kinship: np.ndarray) -> np.ndarray:
+        """Related photos are of one occasion: that with the most support among them."""
+        support = np.sqrt(kinship) @ (chances * self.is_occasion)
+        rivals = self.is_occasion & ~self.alike[support.argmax(1)]
+        return np.where(rivals, RIVAL * chances, chances)
 
     def _check(self, standing: np.ndarray) -> np.ndarray:
         """Hold each word's logit to the photo itself, which the training photos cannot teach.
@@ -104,7 +115,9 @@ class Distiller:
         """
         presence = standing[:, self.is_person | self.is_verb].mean(1, keepdims=True)
         nobody = -np.logaddexp(0, -(presence + 0.12) / 0.07)
-        return np.where(self.is_person, nobody, ~self.is_verb * 0.6 * (standing - 2.4))
+        # They also lack most words, so a word that fits far better than the rest gets its due.
+        outstanding = ~self.is_verb * np.maximum(standing - 3.5, 0)
+        return outstanding + np.where(self.is_person, nobody, ~self.is_verb * 0.6 * (standing - 2.4))
 
     def read(self, embeddings: np.ndarray, settings: DistillSettings) -> list[Reading]:
         readings = []
@@ -144,6 +157,8 @@ class Distiller:
         return (actors + verbs[:1] + rest)[: settings.max_terms]
 
     def _goes_with(self, verb: int, actors: list[int], rest: list[int], sure: np.ndarray) -> bool:
+        if self.words[verb] == "stand":
+            return False  # True of most people in most photos, and no news.
         if any(self.words[noun].startswith(self.words[verb]) for noun in actors + rest):
             return False  # "A hiker hiked" and "swing on a swing" say it twice.
         if (

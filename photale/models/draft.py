@@ -10,7 +10,7 @@ import json
 import math
 from collections import deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -64,7 +64,10 @@ class Draft:
     def __init__(self, outline: Outline, vocabulary: Vocabulary, settings: GenerateSettings):
         self.vocabulary, self.settings = vocabulary, settings
         self.rules = Rules(settings, vocabulary.things, len(outline.lines))
-        self.lines = [*outline.lines, _title_line(outline)]
+        # The first sentence earns as much for naming the album's setting as for its own terms.
+        first, *rest = outline.lines
+        first = replace(first, terms=first.terms + outline.gist[:1])
+        self.lines = [first, *rest, _title_line(outline)]
         self.cues = [vocabulary.encode(cue) for cue in outline.cues()]
         self.max_tokens = sum(len(cue) + MAX_SENTENCE_TOKENS for cue in self.cues) + 1
         # Seeded by the outline and not by its place in a batch.

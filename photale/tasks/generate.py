@@ -21,7 +21,7 @@ from photale.tasks.stage import Output, Stage, by_album, read_batch
 Row = dict[str, Any]
 
 #: The gist names the album's setting, if its photos agree on one this surely on average.
-GIST = 0.3
+GIST = 0.22
 
 
 class Generate(Stage):
