@@ -20,13 +20,17 @@ def add_profile(parser: ArgumentParser) -> None:
 
 def add_settings(parser: ArgumentParser) -> None:
     add_profile(parser)
+    add_set(parser, lasting="for this store and profile, until --unset")
+
+
+def add_set(parser: ArgumentParser, lasting: str) -> None:
     parser.add_argument(
         "--set",
         action="append",
         default=[],
-        type=_assignment,
+        type=assignment,
         metavar="KEY=VALUE",
-        help="change a setting for this store and profile, until --unset",
+        help=f"change a setting {lasting}",
     )
     parser.add_argument("--unset", action="append", default=[], metavar="KEY", help="undo a --set")
 
@@ -41,7 +45,7 @@ def settings(args: Namespace) -> dict[str, Any]:
     }
 
 
-def _assignment(text: str) -> tuple[str, Any]:
+def assignment(text: str) -> tuple[str, Any]:
     key, equals, value = text.partition("=")
     if not equals:
         raise ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")

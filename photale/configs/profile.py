@@ -12,7 +12,7 @@ from photale.configs.settings import Section, Settings
 from photale.errors import UsageError
 
 PROFILES = Path(__file__).parent / "profiles"
-MODEL_SETTINGS = ("model", "weights", "adapter")
+PATH_SETTINGS = ("model", "weights", "adapter", "checkpoints", "detector", "labels", "resnet")
 
 
 def profile_name(profile: str) -> str:
@@ -40,8 +40,7 @@ def load_settings(profile: str, overrides: Mapping[str, Any]) -> Settings:
     except ValueError as error:
         raise UsageError(f"{path} is not a TOML profile in UTF-8: {error}") from error
 
-    sections = {name: table for name, table in values.items() if isinstance(table, dict)}
-    for table in sections.values():
+    for table in [values, *(table for table in values.values() if isinstance(table, dict))]:
         table.update({key: anchored(key, value, path.parent) for key, value in table.items()})
     for key, value in overrides.items():
         section, _, name = key.rpartition(".")
@@ -58,9 +57,9 @@ def load_settings(profile: str, overrides: Mapping[str, Any]) -> Settings:
 
 def anchored(key: str, value: Any, folder: Path) -> Any:
     """Make a model's path absolute, since the setting outlives the working directory."""
-    if key.rpartition(".")[2] in MODEL_SETTINGS and isinstance(value, str) and value:
+    if key.rpartition(".")[2] in PATH_SETTINGS and isinstance(value, str) and value:
         path = folder / Path(value).expanduser()
-        if path.exists():
+        if path.exists() or key == "checkpoints":  # Training makes that folder.
             return str(path.resolve())
     return value
 

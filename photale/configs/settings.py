@@ -15,11 +15,16 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+class MethodSettings(Section):
+    #: Which implementation of the stage runs: see `METHODS` in photale/tasks.
+    method: str = "default"
+
+
 class ScanSettings(Section):
     pass
 
 
-class ExtractSettings(Section):
+class ExtractSettings(MethodSettings):
     model: str = "google/siglip-base-patch16-224"
     merge: int = Field(18, ge=0, le=64)
 
@@ -30,14 +35,14 @@ class SelectSettings(Section):
     weights: str = "paperwork.safetensors"
 
 
-class DistillSettings(Section):
+class DistillSettings(MethodSettings):
     weights: str = "distiller.safetensors"
     max_terms: int = Field(4, ge=2, le=6)
     confidence: float = Field(0.42, ge=0, le=1)
     context: float = Field(0.2, ge=0, le=1)
 
 
-class EnrichSettings(Section):
+class EnrichSettings(MethodSettings):
     graphs: Names = ("all",)
     hops: int = Field(2, ge=0, le=2)
     one_hop: Names = ("openie",)
@@ -46,12 +51,12 @@ class EnrichSettings(Section):
     paths_per_gap: int = Field(20, ge=0)
 
 
-class RankSettings(Section):
+class RankSettings(MethodSettings):
     model: str = "terms.arpa.gz"
     bridges: Annotated[int, Field(ge=0)] | Literal["auto"] = "auto"
 
 
-class GenerateSettings(Section):
+class GenerateSettings(MethodSettings):
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     adapter: str = "writer.safetensors"
     seed: int = Field(0, ge=0)
@@ -64,9 +69,33 @@ class GenerateSettings(Section):
     unseen_penalty: float = Field(6.0, ge=0)
 
 
+class RegionSettings(Section):
+    detector: str = "facebook/detr-resnet-50"
+    weights: str = ""
+    labels: str = ""
+    count: int = Field(36, ge=1, le=100)
+    size: int = Field(224, ge=64, le=1333)
+    resnet: str = "auto"
+
+
+class KagsSettings(Section):
+    variant: Literal["kags", "kags-kg", "kags-k", "kags-c", "kags-g"] = "kags"
+    triples: int = Field(20, ge=1, le=200)
+    beam_size: int = Field(3, ge=1, le=16)
+    maps: bool = False
+
+
+class KgStorySettings(Section):
+    beam_size: int = Field(3, ge=1, le=16)
+    alpha: float = Field(20.0, ge=0)
+    gamma: float = Field(5.0, ge=0)
+
+
 class Settings(Section):
     # Not part of any key: a result made on one device stands on another.
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    # Nor is this: a checkpoint is known by its content.
+    checkpoints: str = ""
 
     scan: ScanSettings = ScanSettings()
     extract: ExtractSettings = ExtractSettings()
@@ -75,3 +104,7 @@ class Settings(Section):
     enrich: EnrichSettings = EnrichSettings()
     rank: RankSettings = RankSettings()
     generate: GenerateSettings = GenerateSettings()
+
+    regions: RegionSettings = RegionSettings()
+    kags: KagsSettings = KagsSettings()
+    kg_story: KgStorySettings = KgStorySettings()

@@ -1,18 +1,27 @@
-"""Learn the files that ship in photale/learned."""
+"""Train models: the files that ship in photale/learned, and the papers' networks."""
 
-from pathlib import Path
+from typing import Any
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
+from prefect.utilities.annotations import opaque
 
-from photale.configs.settings import Settings
+from photale.training import papers
+from photale.training.papers.bench import Bench
 from photale.training.recipes import RECIPES
-from photale.training.workbench import Workbench
 
 
-@flow(name="train")
-def train(models: list[str], data: Path, out: Path, settings: Settings) -> None:
-    """Train each model from the data sets under `data`. A stopped run resumes from `out`."""
-    out.mkdir(parents=True, exist_ok=True)
-    for model in models:
-        task(RECIPES[model], cache_policy=NO_CACHE)(Workbench(data, out, settings))
+@task(task_run_name="{model}", cache_policy=NO_CACHE, persist_result=False)
+def learn(model: str, bench: Bench, hyper: dict[str, Any]) -> None:
+    bench.out.mkdir(parents=True, exist_ok=True)
+    if model in RECIPES:
+        RECIPES[model](bench)
+    else:
+        papers.learn(model, bench, hyper)
+
+
+@flow(name="train", validate_parameters=False)
+def train(benches: dict[str, Bench], hyper: dict[str, Any]) -> None:
+    """Train each model at its bench. A stopped run resumes from the bench's folder."""
+    for model, bench in benches.items():
+        learn(model, opaque(bench), hyper)

@@ -29,7 +29,7 @@ def read_terms(path: Path) -> dict[str, list[list[Term]]]:
     for name, photos in albums.items():
         if not 1 <= len(photos) <= MAX_PHOTOS:
             raise PhotaleError(f"{path}: album {name!r} must have 1 to {MAX_PHOTOS} photos")
-    return {name: [_terms(photo) for photo in photos] for name, photos in albums.items()}
+    return {name: [parse_terms(photo) for photo in photos] for name, photos in albums.items()}
 
 
 def _albums(path: Path) -> dict[str, list[list[str]]]:
@@ -61,7 +61,7 @@ def _read(path: Path, layout: TypeAdapter[Any]) -> Any:
         raise PhotaleError(f"{path} is not JSON: {error}") from error
 
 
-def _terms(photo: list[str]) -> list[Term]:
+def parse_terms(photo: list[str]) -> list[Term]:
     # "book" and "books" are one term.
     distinct = dict.fromkeys(_term(word.strip()) for word in photo if word.strip())
     return [{"term": term, "frame": frame, "kind": kind} for term, frame, kind in distinct]

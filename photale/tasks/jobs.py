@@ -10,7 +10,7 @@ from photale.configs.settings import Settings
 from photale.errors import UsageError
 from photale.storage.manifest import Manifest
 from photale.storage.store import Store
-from photale.tasks import STAGES
+from photale.tasks import STAGES, stage_class
 from photale.tasks.stage import Stage
 
 
@@ -27,11 +27,11 @@ class Job:
     settle: float = 0
 
     def stage(self, name: str) -> Stage:
-        return STAGES[name](self.settings, self.store.manifest(), self.settle)
+        return stage_class(name, self.settings)(self.settings, self.store.manifest(), self.settle)
 
     def recipe(self, name: str) -> str:
         """The settings that a stage reads, as JSON."""
-        return getattr(self.settings, name).model_dump_json()
+        return stage_class(name, self.settings).recipe(self.settings)
 
 
 def open_job(store: Store, profile: str, run_id: str = "", roots: list[str] | None = None) -> Job:
@@ -51,8 +51,8 @@ class Change:
     unset: Iterable[str]
     stage: str | None = None
 
-    def apply(self, manifest: Manifest) -> None:
-        """Record the change, or raise if the stages could not run with it."""
+    def apply(self, manifest: Manifest, stages: Iterable[str] = STAGES) -> None:
+        """Record the change, or raise if `stages` could not run with it."""
         name = profile_name(self.profile)
         source = locate(manifest.profiles.get(self.profile, self.profile))
         overrides = dict(manifest.overrides.get(name, {}))
@@ -61,8 +61,8 @@ class Change:
         for key, value in self.values.items():
             overrides[full_key(key, self.stage)] = anchored(key, value, Path.cwd())
         settings = load_settings(source, overrides)
-        for stage in STAGES.values():
-            stage(settings, manifest).fingerprint()
+        for stage in stages:
+            stage_class(stage, settings)(settings, manifest).fingerprint()
         manifest.profiles[name], manifest.overrides[name] = source, overrides
 
 

@@ -1,13 +1,15 @@
 """What a stage says about itself. Keys, skipping, batching and writing are the runner's."""
 
+import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import ClassVar
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
-from photale.configs.settings import Settings
+from photale.configs.settings import Section, Settings
 from photale.storage.manifest import Manifest
 
 
@@ -45,6 +47,20 @@ class Stage(ABC):
     reusable: ClassVar[bool] = True
     #: True if every profile shares its results.
     shared: ClassVar[bool] = False
+    #: The settings or sections that a method other than the default reads.
+    reads: ClassVar[tuple[str, ...] | None] = None
+
+    @classmethod
+    def recipe(cls, settings: Settings) -> str:
+        """The settings that the stage reads, as JSON."""
+        own = getattr(settings, cls.name)
+        if cls.reads is None:
+            return own.model_dump_json(exclude={"method"})
+        values = {}
+        for key in cls.reads:
+            value = attrgetter(key)(settings)
+            values |= value.model_dump() if isinstance(value, Section) else {key: value}
+        return json.dumps(values | {"method": own.method}, separators=(",", ":"))
 
     def fingerprint(self) -> str:
         """Identify the stage's models without loading them."""

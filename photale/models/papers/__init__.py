@@ -1,0 +1,1 @@
+"""The networks of KG-Story and KAGS, in torch. docs/papers.md maps each paper to its files."""

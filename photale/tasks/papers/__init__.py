@@ -1,0 +1,1 @@
+"""The stages as KG-Story and KAGS have them. A profile picks each by its `method`."""

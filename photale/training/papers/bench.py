@@ -1,0 +1,18 @@
+"""The workbench of the papers' networks, which also read features from a store."""
+
+from dataclasses import dataclass
+
+from photale.models.papers.network import torch_device
+from photale.storage.store import Store
+from photale.training.papers.loop import Run
+from photale.training.workbench import Workbench
+
+
+@dataclass(frozen=True)
+class Bench(Workbench):
+    store: Store
+    #: As the user gave it: a name or a file.
+    profile: str
+
+    def run(self, model: str) -> Run:
+        return Run(model, self.out, torch_device(self.settings.device))
