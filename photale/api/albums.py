@@ -1,11 +1,10 @@
 """Find the album that a user names."""
 
-from pathlib import Path
-
 from duckdb import DuckDBPyConnection as Database
 
 from photale.configs.profile import profile_name
 from photale.errors import PhotaleError
+from photale.storage.files import locate
 from photale.storage.store import Store
 
 
@@ -25,7 +24,7 @@ def find_album(db: Database, album: str) -> str:
         SELECT DISTINCT album_id, event FROM picks
         WHERE position = 0 AND (album_id = $1 OR album = $1 OR event = $2) ORDER BY event
         """,
-        [album, str(Path(album).expanduser().resolve())],
+        [album, str(locate(album).expanduser().resolve())],
     ).fetchall()
     if not found:
         raise PhotaleError(f"no album {album!r}: the view `stories` lists them")

@@ -1,6 +1,5 @@
 """`book` and `export`: stories to look at and to share."""
 
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -88,6 +87,6 @@ def _copy_beside(file: Path, chapters: list[Chapter], thumbnails: Thumbnails) ->
             if not folder.exists():
                 folder.mkdir()
                 (folder / ".nomedia").touch()  # Or `scan` would take the copies for new photos.
-            shutil.copyfile(source, folder / source.name)
+            (folder / source.name).write_bytes(source.read_bytes())
             pictures[source.stem] = f"{folder.name}/{source.name}"
     return pictures

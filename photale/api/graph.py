@@ -83,7 +83,7 @@ def graph_paths(
     graphs, root = graph_list(store=store), Store(store).root
     terms = [phrases.term(word) or word.lower() for word in (start, end)]
     paths = find_paths(
-        [root / part for graph in graphs for part in graph.parts],
+        [Path(root, part) for graph in graphs for part in graph.parts],
         pa.table({"album_id": ["", ""], "position": [0, 1], "term": terms}),
         caps=Caps(relations=2 if limit else 0, fan_out=0, paths_per_gap=limit),
         one_hop_sources=[graph.name for graph in graphs if graph.is_among(ONE_HOP)],

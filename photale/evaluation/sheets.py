@@ -66,7 +66,7 @@ def draw(systems: list[System], photos: Path | None, seed: int, most: int | None
             # Every system's photos, or the sheet would favour one system's choice. Terms that
             # stood in for a photo have a relative path.
             told = (path for name in sorted(stories) for path in stories[name][album].photos)
-            shown = [path for path in dict.fromkeys(told) if Path(path).is_absolute()]
+            shown = [path for path in dict.fromkeys(told) if on_disk(path).is_absolute()]
         elif not (shown := _photos_in(folders.get(album))):
             raise PhotaleError(f"{photos} has no folder of photos called {album!r}")
         items.append(Item(number, album, shown, entries))

@@ -15,6 +15,7 @@ import charset_normalizer
 from photale.errors import PhotaleError
 from photale.library.names import on_disk
 from photale.library.walk import Walk
+from photale.storage.files import locate
 
 SUFFIXES = (".csv", ".tsv", ".json", ".json.gz")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -119,7 +120,8 @@ def _albums(manifest: Path, rows: Iterable[tuple[str, dict[str, Any]]]) -> list[
 
 
 def _locate(folder: Path, given: str) -> Path:
-    path = on_disk(folder / (Path(given).expanduser() if given.startswith("~/") else given))
+    named = locate(given).expanduser() if given.startswith("~/") else locate(given)
+    path = on_disk(named if named.is_absolute() else folder / named)
     if "\\" in given and not path.exists():  # Written on Windows.
         path = folder / given.replace("\\", "/")
     return path.parent.resolve() / path.name

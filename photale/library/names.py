@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from photale.storage.files import locate
+
 _ESCAPE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 
@@ -13,8 +15,8 @@ def as_text(path: str | Path) -> str:
 
 
 def on_disk(text: str | Path) -> Path:
-    """The file that `as_text` named."""
+    """The file that `as_text` named, which may be in a bucket."""
     raw = os.fsencode(text)
     if not _ESCAPE.search(raw) or os.path.lexists(raw):
-        return Path(text)
-    return Path(os.fsdecode(_ESCAPE.sub(lambda byte: bytes.fromhex(byte[1].decode()), raw)))
+        return locate(text)
+    return locate(os.fsdecode(_ESCAPE.sub(lambda byte: bytes.fromhex(byte[1].decode()), raw)))

@@ -17,6 +17,7 @@ from photale.library import album_files
 from photale.library.names import as_text, on_disk
 from photale.library.term_files import read_terms
 from photale.library.walk import Walk, is_photo
+from photale.storage.files import access
 
 LOOSE, ALBUMS, TERMS = "photos:", "albums:", "terms:"
 
@@ -73,12 +74,12 @@ def _kind_of_list(path: Path, shown: str) -> str:
 
 
 def _any_here(albums: list[album_files.Listed]) -> bool:
-    return any(os.access(photo, os.F_OK) for album in albums for photo in album.photos)
+    return any(access(photo, os.F_OK) for album in albums for photo in album.photos)
 
 
 def find(root: str, paths: list[str], walk: Walk) -> Iterator[Found]:
     """Nothing, if the source is out of reach."""
-    here = [path for path in map(on_disk, paths) if os.access(path, os.R_OK)]
+    here = [path for path in map(on_disk, paths) if access(path, os.R_OK)]
     if not here:
         return
     if root.startswith(TERMS):
@@ -90,23 +91,23 @@ def find(root: str, paths: list[str], walk: Walk) -> Iterator[Found]:
         albums = album_files.read_albums(here[0]) or []
         for key, name, photos in albums if _any_here(albums) else []:
             for position, path in enumerate(dict.fromkeys(photos)):
-                yield _found(f"{root}/{key}", path, given_album=name, given_position=position)
+                yield _found(walk, f"{root}/{key}", path, given_album=name, given_position=position)
     elif root.startswith(LOOSE):
-        yield from (_found(root, path) for path in here)
+        yield from (_found(walk, root, path) for path in here)
     else:
         for path, sidecar in walk.photos(here[0]):
             folder = as_text(path.parent)
             if folder != root and _OVERFLOW.fullmatch(folder.replace(os.sep, "/")):
                 folder = as_text(path.parent.parent)
-            yield _found(folder, path, sidecar)
+            yield _found(walk, folder, path, sidecar)
 
 
-def _found(event: str, path: Path, sidecar: str | None = None, **inputs: Any) -> Found:
+def _found(walk: Walk, event: str, path: Path, sidecar: str | None = None, **inputs: Any) -> Found:
     try:
-        stat = path.stat()
+        stat = walk.stat(path)
         inputs |= {"bytes": stat.st_size, "mtime": stat.st_mtime_ns}
         if sidecar:
-            changed = (path.parent / sidecar).stat().st_mtime_ns
+            changed = walk.stat(path.parent / sidecar).st_mtime_ns
             inputs |= {"sidecar": sidecar, "sidecar_mtime": changed}
     except OSError:  # Reading it will give the cause.
         pass

@@ -10,6 +10,7 @@ from pathlib import Path
 from photale.library.images import SUFFIXES, starts_like_a_photo
 from photale.library.names import as_text
 from photale.library.takeout import find_sidecar
+from photale.storage import files
 
 _VIDEOS = frozenset(".mov .mp4 .m4v .avi .mkv .mts .m2ts .3gp .mpg .mpeg .wmv .webm .mp".split())
 _RAW = frozenset(
@@ -34,6 +35,8 @@ class Walk:
     passed_over: Counter[str] = field(default_factory=Counter)
     #: Each folder that could not be listed, with the cause. What it held is not gone.
     unreadable: dict[str, str] = field(default_factory=dict)
+    #: The files of the folder that the walk is in, by path.
+    _listed: dict[str, os.DirEntry[str]] = field(default_factory=dict, init=False)
 
     def photos(self, root: Path) -> Iterator[tuple[Path, str | None]]:
         """Each photo, with the name of its Takeout sidecar."""
@@ -44,8 +47,7 @@ class Walk:
                 if (real := folder.resolve()) in visited:
                     continue
                 visited.add(real)
-                with os.scandir(folder) as listing:
-                    entries = {entry.name: entry for entry in sorted(listing, key=lambda e: e.name)}
+                entries = {e.name: e for e in sorted(files.entries(folder), key=lambda e: e.name)}
             except OSError as error:
                 self.unreadable[as_text(folder)] = error.strerror or str(error)
                 continue
@@ -54,12 +56,16 @@ class Walk:
             elif ".nomedia" in entries and folder != root:
                 self.passed_over["thumbnail and system folders"] += 1
             else:
-                files = [e for e in entries.values() if self._sort(e, root, folders)]
-                yield from self._photos_among(folder, [file.name for file in files])
+                self._listed = {e.path: e for e in entries.values() if self._sort(e, root, folders)}
+                yield from self._photos_among(folder, [e.name for e in self._listed.values()])
+
+    def stat(self, path: Path) -> os.stat_result:
+        """From the listing if it is there, which in a bucket saves a request for each photo."""
+        return self._listed.get(str(path), path).stat()
 
     def _sort(self, entry: os.DirEntry[str], root: Path, folders: list[Path]) -> bool:
         """Whether the entry is a file. A folder to look into goes on `folders`."""
-        path = Path(entry.path)
+        path = files.locate(entry.path)
         try:
             if entry.is_symlink():
                 entry.stat()

@@ -1,6 +1,5 @@
 """Keep a store quick and small: merge small parts, and delete those that nothing names."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,6 +9,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from photale.storage.files import entries, touch
 from photale.storage.manifest import Manifest
 from photale.storage.parts import read_part, write_part
 
@@ -23,7 +23,7 @@ GRACE = 3600
 
 def merge_crowded(root: Path, manifest: Manifest) -> None:
     for table, parts in manifest.parts.items():
-        if len(parts) > CROWD and len(small := _small(root, parts)) > CROWD:
+        if len(parts) > CROWD and len(small := _small(root, table, parts)) > CROWD:
             # A part waits for the rest to match its size, so that a row is rewritten log n times.
             while small and max(small.values()) > max(TINY, sum(small.values()) / 2):
                 del small[max(small, key=small.__getitem__)]
@@ -34,7 +34,7 @@ def merge_all(root: Path, manifest: Manifest) -> None:
     for table, parts in manifest.parts.items():
         if table == "ledger":  # Even a full part may hold entries that are now superseded.
             _merge(root, manifest, table, list(parts))
-        elif len(small := _small(root, parts)) > 1:
+        elif len(small := _small(root, table, parts)) > 1:
             _merge(root, manifest, table, list(small))
 
 
@@ -42,22 +42,26 @@ def start_grace(root: Path, parts: Iterable[str]) -> None:
     """A part that has left the manifest keeps the time of that as its modification time."""
     for part in parts:
         with suppress(FileNotFoundError):
-            os.utime(root / part)
+            touch(root / part)
 
 
 def sweep(root: Path, manifest: Manifest, grace: float = GRACE) -> int:
     """Delete what was replaced, or left by a killed run, over `grace` ago. Returns its bytes."""
     live, deadline, freed = manifest.live_parts(), time.time() - grace, 0
-    for file in root.glob("parts/*/*.parquet*"):
-        listed = file.relative_to(root).as_posix() in live
-        if not listed and (stat := file.stat()).st_mtime <= deadline:
-            file.unlink()
-            freed += stat.st_size
+    for table in (folder.name for folder in entries(root / "parts") if folder.is_dir()):
+        for file in entries(root / "parts" / table):
+            part = f"parts/{table}/{file.name}"
+            unlisted = ".parquet" in file.name and part not in live
+            if unlisted and (not grace or file.stat().st_mtime <= deadline):
+                freed += file.stat().st_size
+                (root / part).unlink()
     return freed
 
 
-def _small(root: Path, parts: list[str]) -> dict[str, int]:
-    return {part: size for part in parts if (size := (root / part).stat().st_size) < FULL}
+def _small(root: Path, table: str, parts: list[str]) -> dict[str, int]:
+    files = {f"parts/{table}/{file.name}": file for file in entries(root / "parts" / table)}
+    sizes = {part: files[part].stat().st_size for part in parts if part in files}
+    return {part: size for part, size in sizes.items() if size < FULL}
 
 
 def _merge(root: Path, manifest: Manifest, table: str, parts: list[str]) -> None:
@@ -80,12 +84,12 @@ def _groups(root: Path, parts: list[str]) -> Iterator[list[str]]:
             group, size = [], 0
 
 
-def _set_aside(root: Path, manifest: Manifest, entries: pa.Table) -> list[pa.Table]:
+def _set_aside(root: Path, manifest: Manifest, rows: pa.Table) -> list[pa.Table]:
     """Mark superseded entries and give them their own part, which the views then skip unread."""
     columns = ["profile", "stage", "item", "commit", "passing", "superseded"]
     ledger = pa.concat_tables(read_part(root, part, columns) for part in manifest.parts["ledger"])
     with duckdb.connect() as db:
-        db.register("ledger", ledger).register("entries", entries)
+        db.register("ledger", ledger).register("entries", rows)
         marked = db.sql(
             """
             -- A mark stays, or losing a part would bring old entries back in the middle of a run.

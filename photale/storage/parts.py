@@ -1,6 +1,5 @@
-"""Parquet parts on the disk. A part's name ends with its checksum, so that damage shows."""
+"""Parquet parts. A part's name ends with its checksum, so that damage shows."""
 
-import os
 import uuid
 import zlib
 from pathlib import Path
@@ -9,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from photale.errors import PhotaleError
+from photale.storage.files import write_file
 from photale.storage.schemas import conform
 
 
@@ -24,10 +24,14 @@ def write_part(root: Path, table: str, rows: pa.Table) -> str:
 
 def read_part(root: Path, part: str, columns: list[str] | None = None) -> pa.Table:
     """Checked first: a rewrite would give damaged rows a sound checksum."""
-    if fault := fault_in(root, part):
+    try:
+        data = (root / part).read_bytes()
+        fault = _damage(part, zlib.crc32(data))
+    except FileNotFoundError:
+        fault = "missing"
+    if fault:
         raise PhotaleError(f"{root / part} is {fault}: the next run mends the store")
-    with (root / part).open("rb") as file:
-        return pq.read_table(file, columns=columns)
+    return pq.read_table(pa.BufferReader(data), columns=columns)
 
 
 def fault_in(root: Path, part: str) -> str | None:
@@ -39,28 +43,9 @@ def fault_in(root: Path, part: str) -> str | None:
                 checksum = zlib.crc32(block, checksum)
     except FileNotFoundError:
         return "missing"
+    return _damage(part, checksum)
+
+
+def _damage(part: str, checksum: int) -> str | None:
     recorded = Path(part).stem.partition("-")[2]
     return "damaged" if recorded and recorded != f"{checksum:08x}" else None
-
-
-def write_file(path: Path, data: bytes | pa.Buffer) -> None:
-    """Put a whole file in place in one step, and wait until the disk has it."""
-    unfinished = path.with_name(f".{path.name}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with unfinished.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        unfinished.unlink(missing_ok=True)
-        raise PhotaleError(
-            f"cannot write to {path.parent}: {error.strerror}; the next run carries on from here"
-        ) from error
-    unfinished.replace(path)
-    if os.name == "posix":  # After a power cut, a manifest must not name a part that is not there.
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)

@@ -14,6 +14,8 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from photale.storage.files import locate, open_to
+
 EDGES = pa.schema(
     [
         ("source", pa.string()),
@@ -60,7 +62,9 @@ def find_paths(
         if isinstance(edges, pa.Table):
             db.register("edges", edges)
         elif edges:
-            files = [glob.escape(str(file)) for file in edges]
+            for path in (paths := list(map(locate, edges))):
+                open_to(path, db)
+            files = [glob.escape(str(path)) for path in paths]
             db.read_parquet(files, hive_partitioning=False).create_view("edges")
         else:
             db.register("edges", EDGES.empty_table())

@@ -8,33 +8,35 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from platformdirs import user_data_path
 
 from photale.errors import PhotaleError
 from photale.storage import compaction, repair
+from photale.storage.files import holds, locate, lock_at, write_file, write_locked
 from photale.storage.manifest import BadManifestError, Manifest
-from photale.storage.parts import write_file, write_part
+from photale.storage.parts import write_part
 from photale.storage.views import open_views, views_sql
 
 #: The manifest holds what cannot be computed again, corrections above all, so it has a twin.
 MANIFEST, SPARE = "manifest.json", "manifest.spare.json"
+LOCK = "lock"
 
 
 class Store:
     def __init__(self, root: str | Path | None = None) -> None:
         root = root or os.environ.get("PHOTALE_STORE") or user_data_path("photale")
-        self.root = Path(root).expanduser().resolve()
+        self.root = locate(root).expanduser().resolve()
 
     def exists(self) -> bool:
         return any((self.root / name).exists() for name in (MANIFEST, SPARE))
 
     def manifest(self) -> Manifest:
-        if not self.exists():
-            raise PhotaleError(f"no store at {self.root}: `photale tell` makes one")
         try:
             return self._read(MANIFEST)
-        except (FileNotFoundError, BadManifestError):
+        except (FileNotFoundError, NotADirectoryError, BadManifestError):
+            if not self.exists():
+                raise PhotaleError(f"no store at {self.root}: `photale tell` makes one") from None
             if not (self.root / SPARE).exists():
                 raise
             return self._read(SPARE)
@@ -51,7 +53,7 @@ class Store:
         with (
             _interruptible(),
             self._naming_faults(manifest),
-            open_views(manifest, str(self.root), profile, private) as db,
+            open_views(manifest, self.root, profile, private) as db,
         ):
             try:
                 yield db
@@ -67,12 +69,12 @@ class Store:
         """Be the store's one committer, making the store if need be. A thread may nest this."""
         if self.exists():
             self.manifest()  # Refuse a newer format before touching anything.
-        elif self.root.exists() and any(self.root.iterdir()) and not (self.root / "lock").exists():
+        elif self.root.exists() and any(self.root.iterdir()) and not (self.root / LOCK).exists():
             raise PhotaleError(f"{self.root} holds other files: a store needs its own folder")
         self.root.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.root / "lock", is_singleton=True)
+        lock = lock_at(self.root / LOCK)
         try:
-            lock.acquire(timeout=0)
+            lock.acquire(blocking=False)
         except Timeout:
             print(f"waiting for another writer to finish with {self.root}", file=sys.stderr)
             lock.acquire()
@@ -118,12 +120,11 @@ class Store:
     def _publish(self, manifest: Manifest) -> None:
         """Replacing the manifest is the commit. The next writer puts the other two right."""
         data, views = manifest.serialize(), views_sql(manifest, str(self.root)).encode()
-        for name, content in {MANIFEST: data, SPARE: data, "views.sql": views}.items():
-            if not self._holds(name, content):
+        if not holds(self.root / MANIFEST, data):
+            write_locked(self.root / MANIFEST, data, self.root / LOCK)
+        for name, content in {SPARE: data, "views.sql": views}.items():
+            if not holds(self.root / name, content):
                 write_file(self.root / name, content)
-
-    def _holds(self, name: str, data: bytes) -> bool:
-        return (self.root / name).exists() and (self.root / name).read_bytes() == data
 
     def _read(self, name: str) -> Manifest:
         return Manifest.parse((self.root / name).read_bytes(), str(self.root))

@@ -1,12 +1,12 @@
 """The SQL that turns a manifest's parts into views."""
 
-import glob
 from pathlib import Path
 
 import duckdb
 from duckdb import DuckDBPyConnection as Database
 
 from photale.storage import corrections
+from photale.storage.files import open_to
 from photale.storage.manifest import Manifest
 from photale.storage.schemas import SCHEMAS
 
@@ -24,18 +24,17 @@ def literal(text: str) -> str:
 
 def views_sql(manifest: Manifest, root: str) -> str:
     """The store's own `views.sql`, which must follow the store when it is copied."""
-    place = literal(glob.escape(root))
-    place = f"coalesce(getvariable('store'), (SELECT '.' FROM glob('views.sql')), {place})"
+    place = f"coalesce(getvariable('store'), (SELECT '.' FROM glob('views.sql')), {literal(root)})"
     return _variables(manifest, place, None) + _definitions(manifest)
 
 
-def open_views(manifest: Manifest, root: str, profile: str | None, private: bool) -> Database:
+def open_views(manifest: Manifest, root: Path, profile: str | None, private: bool) -> Database:
     """A connection that sees one commit. Only a `private` one may change more than itself.
 
     Defining the views takes longer than most queries, and a run connects dozens of times. So they
     are defined once in a process, and find their parts in variables, which are a connection's own.
     """
-    variables = _variables(manifest, literal(glob.escape(root)), profile)
+    variables = _variables(manifest, literal(str(root)), profile)
     definitions = _definitions(manifest)
     database = None if private else _defined.get(definitions)
     if database is None:
@@ -45,16 +44,20 @@ def open_views(manifest: Manifest, root: str, profile: str | None, private: bool
         for table in filter(manifest.lacks_columns, SCHEMAS):
             database.execute("CREATE SCHEMA IF NOT EXISTS blank")
             database.from_arrow(SCHEMAS[table].empty_table()).create(f"blank.{table}")
+        open_to(root, database)
         database.execute(variables + definitions)
         if not private:
             _defined[definitions] = database
     db = database if private else database.cursor()
+    open_to(root, db)
     return db.execute(variables + "SET enable_progress_bar = false")
 
 
 def _variables(manifest: Manifest, place: str, profile: str | None) -> str:
     values = {
         "root": place,
+        # DuckDB takes a file's name for a glob.
+        "escaped_root": r"regexp_replace(getvariable('root'), '[*?[]', '[\0]', 'g')",
         "profile": literal(profile) if profile else "NULL",
         "corrections": literal(corrections.as_json(manifest)[0]),
     }
@@ -75,7 +78,7 @@ def _definitions(manifest: Manifest) -> str:
 
 def _rows(manifest: Manifest, table: str) -> str:
     parts = f"getvariable('{table}_parts')"
-    files = f"list_transform({parts}, lambda part: getvariable('root') || '/' || part)"
+    files = f"list_transform({parts}, lambda part: getvariable('escaped_root') || '/' || part)"
     # Or a folder named like `year=2020` above the store would become a column.
     source = f"read_parquet({files}, hive_partitioning = false"
     # A reader may not write, so what an older store lacks comes from an empty table.

@@ -4,6 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
+from photale.storage.files import names_in
 from photale.storage.store import Store
 from photale.storybook.chapters import Chapter, read_chapters
 from photale.storybook.contests import read_contests
@@ -29,9 +30,9 @@ def thumbnails_of(store: Store, profile: str) -> Thumbnails:
 
 def build_book(store: Store, profile: str) -> Path:
     """Draw the pages that changed, delete what no story needs, and return the index."""
-    index, thumbnails = index_of(store, profile), thumbnails_of(store, profile)
-    folder, pages = index.parent, Pages(thumbnails)
+    index = index_of(store, profile)
     with store.lock(), store.connect(profile) as db:
+        folder, pages = index.parent, Pages(thumbnails := thumbnails_of(store, profile))
         chapters = read_chapters(db)
         thumbnails.make(chapters)
         by_page = {f"{chapter.album_id}.html": chapter for chapter in chapters}
@@ -56,8 +57,8 @@ def build_book(store: Store, profile: str) -> Path:
 
 def rebuild_books(store: Store) -> None:
     """Bring every book that has been built up to date, after a change that all profiles share."""
-    for folder in books_folder(store).glob("*/photos"):
-        build_book(store, folder.parent.name)
+    for profile in names_in(books_folder(store)) & store.manifest().profiles.keys():
+        build_book(store, profile)
 
 
 def _stamp(chapter: Chapter, thumbnails: Thumbnails) -> str:
@@ -70,16 +71,14 @@ def _drawn(folder: Path) -> dict[str, str]:
         stamps = json.loads((folder / STAMPS).read_bytes())
     except (FileNotFoundError, ValueError):
         return {}
-    return {page: stamp for page, stamp in stamps.items() if (folder / page).exists()}
+    return {page: stamps[page] for page in names_in(folder) & stamps.keys()}
 
 
 def _prune(thumbnails: Thumbnails, chapters: list[Chapter], folder: Path) -> None:
     pages = {"index", *(chapter.album_id for chapter in chapters)}
     photos = {passage.photo_id for chapter in chapters for passage in chapter.photos}
-    unused = [
-        *(file for file in folder.glob("*.html") if file.stem not in pages),
-        *(f for f in thumbnails.folder.glob("*.jpg") if f.stem.partition("-")[0] not in photos),
-        *folder.rglob(".*.part"),
-    ]
-    for file in unused:
-        file.unlink()
+    for place, suffix, used in [(folder, ".html", pages), (thumbnails.folder, ".jpg", photos)]:
+        for file in (place / name for name in names_in(place)):
+            unused = file.suffix == suffix and file.stem.removesuffix("-cover") not in used
+            if unused or file.match(".*.part"):
+                file.unlink()

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from photale.storage.files import holds, write_file
+
 
 def write_whole(file: Path, data: bytes) -> None:
     """Replace the file in one step, and only if it would change."""
-    if not file.exists() or file.read_bytes() != data:
-        unfinished = file.with_name(f".{file.name}.part")
-        unfinished.write_bytes(data)
-        unfinished.replace(file)
+    if not holds(file, data):
+        write_file(file, data, durable=False)

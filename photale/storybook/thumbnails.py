@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 
 from photale.library.images import BadPhotoError, decode, photo_id
 from photale.library.names import on_disk
+from photale.storage.files import names_in
 from photale.storybook.chapters import Chapter, Passage
 from photale.storybook.files import write_whole
 
@@ -22,11 +23,11 @@ class Thumbnails:
     """A thumbnail is named for its photo's content, so it is made once and never goes stale."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self.names = folder, names_in(folder)
 
     def file(self, passage: Passage) -> Path | None:
-        file = self.folder / f"{passage.photo_id}.jpg"
-        return file if file.exists() else None
+        name = f"{passage.photo_id}.jpg"
+        return self.folder / name if name in self.names else None
 
     def make(self, chapters: Iterable[Chapter]) -> None:
         """Make those that are missing. A photo out of reach is tried again next time."""
@@ -36,7 +37,7 @@ class Thumbnails:
             for chapter in chapters
             for passage in chapter.photos
             # Terms given in place of a photo have a name, not a path.
-            if passage.path and Path(passage.path).is_absolute() and not self.file(passage)
+            if passage.path and on_disk(passage.path).is_absolute() and not self.file(passage)
         }
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(self._make, missing, missing.values()))
@@ -46,10 +47,10 @@ class Thumbnails:
         if not (first := next(filter(None, map(self.file, chapter.photos)), None)):
             return None
         cover = first.with_stem(f"{first.stem}-cover")
-        if not cover.exists():
+        if cover.name not in self.names:
             image = decode(first.read_bytes(), COVER[1])
             # Faces are more often above the middle than below it.
-            _save(ImageOps.fit(image, COVER, centering=(0.5, 0.35)), cover)
+            self._save(ImageOps.fit(image, COVER, centering=(0.5, 0.35)), cover)
         return cover
 
     def _make(self, id: str | None, path: str) -> None:
@@ -61,11 +62,11 @@ class Thumbnails:
         except (OSError, BadPhotoError):
             return
         image.thumbnail(LARGEST)
-        _save(image, self.folder / f"{id}.jpg")
+        self._save(image, self.folder / f"{id}.jpg")
 
-
-def _save(image: Image.Image, file: Path) -> None:
-    image.info.clear()  # Pillow would carry a JPEG's comment over.
-    data = io.BytesIO()
-    image.save(data, "JPEG", quality=84)
-    write_whole(file, data.getvalue())
+    def _save(self, image: Image.Image, file: Path) -> None:
+        image.info.clear()  # Pillow would carry a JPEG's comment over.
+        data = io.BytesIO()
+        image.save(data, "JPEG", quality=84)
+        write_whole(file, data.getvalue())
+        self.names.add(file.name)

@@ -21,6 +21,7 @@ from photale.library.sources import ALBUMS, LOOSE, TERMS, Found, find
 from photale.library.takeout import Sidecar, read_sidecar
 from photale.library.walk import Walk
 from photale.models.devices import cores
+from photale.storage.files import at_hand
 from photale.storage.schemas import from_rows
 from photale.tasks.stage import Failure, Output, Stage
 
@@ -86,8 +87,8 @@ def _read(entry: dict[str, str], settle: float) -> dict[str, Any] | Failure:
     path = on_disk(entry["path"])
     try:
         sidecar = read_sidecar(path.with_name(row["sidecar"])) if "sidecar" in row else Sidecar()
-        with open_image(path) as image:
-            return row | describe(image, path, sidecar) | {"photo_id": photo_id(path)}
+        with open_image(source := at_hand(path)) as image:
+            return row | describe(image, path, sidecar) | {"photo_id": photo_id(source)}
     except BadPhotoError as error:
         return Failure(entry["item"], str(error))
     except OSError as error:

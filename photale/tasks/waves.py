@@ -1,8 +1,8 @@
 """Divide a large job into waves, so that the newest stories can be read while the rest wait."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePath
 
+from photale.storage.files import locate
 from photale.tasks.extract import to_embed
 from photale.tasks.jobs import Job
 from photale.tasks.scan import candidate_events
@@ -36,7 +36,7 @@ def plan_waves(job: Job) -> list[Wave]:
     moving = {photo for _, photo in told - placed}
     heirs = {event.key for event in events if any(p.photo_id in moving for p in event.photos)}
     # As a root, a folder would bring along every folder inside it.
-    parents = {str(parent) for key in new for parent in PurePath(key).parents}
+    parents = {str(parent) for key in new for parent in locate(key).parents}
     if len(heirs) > MOST_EVENTS:
         return [everything]
 
