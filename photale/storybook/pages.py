@@ -55,7 +55,7 @@ class Pages:
     def photo(self, passage: Passage) -> Picture | None:
         if not (file := self.thumbnails.file(passage)):
             return None
-        with Image.open(file) as image:
+        with file.open("rb") as data, Image.open(data) as image:
             return Picture(self._src(file), *image.size)
 
     def cover(self, chapter: Chapter) -> str | None:
