@@ -1,10 +1,12 @@
 """Score the later stages on VIST's test split, from KG-Story's own predicted terms.
 
     python benchmarks/vist_table4.py VIST [--profile NAME|FILE] [--stories N] [--work DIR]
+        [--set KEY=VALUE ...] [--graph KIND=FILE ...]
 
 VIST holds test.jsonl, and kg-story/ with story_photos.json and photo_terms.json. This is
 `photale tell story_photos.json`, then `photale evaluate --references test.jsonl --protocol
 sequence`. That protocol scores one story for each photo sequence, so only those are written.
+With --graph, there is a row for no graph and one for each graph alone, as in the paper.
 """
 
 import argparse
@@ -17,7 +19,9 @@ import time
 from pathlib import Path
 
 import photale
+from photale.cli.options import assignment
 from photale.cli.printing import print_table
+from photale.configs.profile import profile_name
 from photale.library.term_files import PHOTO_TERMS
 
 METRICS = ("bleu_1", "bleu_4", "meteor", "rouge_l", "cider")
@@ -43,22 +47,47 @@ def draw_stories(source: Path, folder: Path, count: int | None) -> Path:
     return path
 
 
-def measure(vist: Path, profile: str, count: int | None, work: Path) -> None:
-    terms, store = draw_stories(vist / "kg-story", work / "terms", count), work / "store"
+def score(source: Path, references: Path, protocol: str, job: dict, settings: dict) -> dict:
+    """Tell `source` and score its stories. `job` names the store and the profile."""
     started = time.perf_counter()
-    photale.tell(terms, store=store, profile=profile)
+    photale.tell(source, **job, settings=settings)
     seconds = time.perf_counter() - started
     (ours,) = photale.evaluate(
-        profiles=[profile], references=vist / "test.jsonl", protocol="sequence", store=store
+        profiles=[job["profile"]], references=references, protocol=protocol, store=job["store"]
     )
+    query = "SELECT count(DISTINCT album_id) FROM sentences WHERE bridge AND profile = ?"
+    bridged = photale.sql(query, profile_name(job["profile"]), store=job["store"])[0][0].as_py()
+    return ours.scores | {"scored": ours.stories, "bridged": bridged, "seconds": seconds}
 
-    scores = dict(ours.scores)
-    table = TABLE_4 | {f"Photale, {ours.system}": [scores.pop(name, None) for name in METRICS]}
+
+def print_scores(published: dict, ours: dict[str, dict], metrics: tuple[str, ...]) -> None:
+    table = published | {name: [row.get(m) for m in metrics] for name, row in ours.items()}
     rows = ([name, *("-" if v is None else f"{v:.3f}" for v in row)] for name, row in table.items())
-    print_table(["system", *METRICS], rows)
-    print(f"\n{ours.stories:,} sequences; `tell` took {seconds:.0f} s")
-    print(*(f"{name} {value:.3f}" for name, value in scores.items()), sep="\n")
-    if count:
+    print_table(["system", *metrics], rows)
+    for name, row in ours.items():
+        print(f"\n{name}:", ", ".join(f"{m} {v:.4g}" for m, v in row.items() if m not in metrics))
+
+
+def table_4(source: Path, references: Path, job: dict, settings: dict, graphs: dict) -> None:
+    """`graphs` maps each kind to its file, or to None for the publisher's."""
+    rows = {"": settings} if not graphs else {", no graph": settings | {"enrich.graphs": "none"}}
+    for kind, file in graphs.items():
+        photale.graph_add(kind, file, name=kind, store=job["store"])
+        rows[f", {kind}"] = settings | {"enrich.graphs": kind}
+    ours = {
+        f"Photale, {profile_name(job['profile'])}{name}": score(
+            source, references, "sequence", job, chosen
+        )
+        for name, chosen in rows.items()
+    }
+    print_scores(TABLE_4, ours, METRICS)
+
+
+def measure(args: argparse.Namespace, work: Path) -> None:
+    terms = draw_stories(args.vist / "kg-story", work / "terms", args.stories)
+    job = {"store": work / "store", "profile": args.profile}
+    table_4(terms, args.vist / "test.jsonl", job, dict(args.set), dict(args.graph))
+    if args.stories:
         print("CIDEr weighs n-grams by the scored references, so a sample's is only a guide.")
 
 
@@ -70,6 +99,8 @@ def main() -> None:
     parser.add_argument("--profile", default="default")
     parser.add_argument("--stories", type=int, metavar="N", help="a seeded sample of N sequences")
     parser.add_argument("--work", type=Path, help="keep the store here, to resume or to read it")
+    for option, metavar in (("--set", "KEY=VALUE"), ("--graph", "KIND=FILE")):
+        parser.add_argument(option, action="append", default=[], type=assignment, metavar=metavar)
     args = parser.parse_args()
     if args.stories is not None and args.stories < 1:
         parser.error("--stories must be 1 or more")
@@ -77,7 +108,7 @@ def main() -> None:
         parser.error(f"{args.vist} has no test.jsonl")
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            measure(args.vist, args.profile, args.stories, args.work or Path(scratch))
+            measure(args, args.work or Path(scratch))
         except (photale.PhotaleError, OSError) as error:
             sys.exit(str(error))
 

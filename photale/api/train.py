@@ -25,8 +25,8 @@ def train(
     profile: str | None = None,
     settings: Mapping[str, Any] | None = None,
     unset: Iterable[str] = (),
-) -> dict[str, Path]:
-    """Train the named models, or all that ship, and return the folder that holds each.
+) -> Path:
+    """Train the named models, or all that ship, and return the folder that holds their files.
 
     A paper's network is by default trained under its paper's profile, into the folder where that
     profile looks. `hyper` changes its hyperparameters. `settings` hold for this run only.
@@ -54,13 +54,18 @@ def train(
         benches[model] = Bench(
             Path(data).resolve(), folder.resolve(), chosen, features, change.profile
         )
+    folder, *others = {bench.out for bench in benches.values()}
+    if others:
+        raise UsageError(
+            "these models belong in different folders: train them apart, or give --out"
+        )
     if not Path(data).is_dir():
         raise PhotaleError(f"no such folder: {data}")
     with prefect_server():
         from photale.flows.train import train as flow
 
         flow(benches, hyper)
-    return {model: bench.out for model, bench in benches.items()}
+    return folder
 
 
 def _settings(store: str | Path | None, change: Change) -> Settings:

@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    folders = photale.train(
+    folder = photale.train(
         *args.models, data=args.data, out=args.out, hyper=dict(args.hyper), **options.settings(args)
     )
-    print(*dict.fromkeys(folders.values()), sep="\n")
+    print(folder)
