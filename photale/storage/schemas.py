@@ -17,6 +17,7 @@ def _results(**columns: pa.DataType) -> pa.Schema:
     return _table(key=TEXT, **columns)
 
 
+_FLOATS = pa.list_(pa.float32())
 _EDGE = {"head": TEXT, "relation": TEXT, "tail": TEXT, "weight": REAL, "source": TEXT}
 _TERM = {"term": TEXT, "frame": TEXT, "kind": TEXT}
 _PLACE = {"album_id": TEXT, "position": WHOLE}
@@ -75,6 +76,10 @@ SCHEMAS = {
     "features": _results(
         photo_id=TEXT, embedding=pa.list_(pa.float32()), sharpness=REAL, glance=pa.binary()
     ),
+    "regions": _results(
+        photo_id=TEXT, number=WHOLE, label=TEXT, score=REAL, box=_FLOATS, vector=pa.binary()
+    ),
+    "feature_maps": _results(photo_id=TEXT, side=WHOLE, activations=pa.binary()),
     "albums": _results(
         **_PLACE,
         album=TEXT,
@@ -113,6 +118,9 @@ SCHEMAS = {
     "sentences": _results(
         album_id=TEXT, number=WHOLE, position=WHOLE, photo_id=TEXT, bridge=FLAG, text=TEXT
     ),
+    "concepts": _results(**_PLACE, photo_id=TEXT, rank=WHOLE, **_EDGE, score=REAL),
+    "attention": _results(**_PLACE, photo_id=TEXT, number=WHOLE, word=TEXT, weights=_FLOATS),
+    "activation_maps": _results(**_PLACE, photo_id=TEXT, side=WHOLE, cells=_FLOATS),
     "scores": _table(
         system=TEXT,
         protocol=TEXT,

@@ -32,6 +32,14 @@ CREATE VIEW features AS
 SELECT h.item AS photo_id, r.* EXCLUDE (key, photo_id), h.profile, h.run_id
 FROM heads h JOIN parts.features r USING (key) WHERE h.stage = 'extract';
 
+CREATE VIEW regions AS
+SELECT h.item AS photo_id, r.* EXCLUDE (key, photo_id), h.profile, h.run_id
+FROM heads h JOIN parts.regions r USING (key) WHERE h.stage = 'extract';
+
+CREATE VIEW feature_maps AS
+SELECT h.item AS photo_id, r.* EXCLUDE (key, photo_id), h.profile, h.run_id
+FROM heads h JOIN parts.feature_maps r USING (key) WHERE h.stage = 'extract';
+
 CREATE VIEW albums AS
 SELECT r.* EXCLUDE (key), h.profile, h.run_id
 FROM heads h JOIN parts.albums r USING (key) WHERE h.stage = 'select';
@@ -62,6 +70,18 @@ FROM album_heads h JOIN parts.paths r USING (key) WHERE h.stage = 'enrich';
 CREATE VIEW rankings AS
 SELECT h.album_id, h.album, r.* EXCLUDE (key, album_id), h.profile, h.run_id
 FROM album_heads h JOIN parts.rankings r USING (key) WHERE h.stage = 'rank';
+
+CREATE VIEW concepts AS
+SELECT h.album_id, h.album, r.* EXCLUDE (key, album_id), h.profile, h.run_id
+FROM album_heads h JOIN parts.concepts r USING (key) WHERE h.stage = 'enrich';
+
+CREATE VIEW attention AS
+SELECT h.album_id, h.album, r.* EXCLUDE (key, album_id), h.profile, h.run_id
+FROM album_heads h JOIN parts.attention r USING (key) WHERE h.stage = 'generate';
+
+CREATE VIEW activation_maps AS
+SELECT h.album_id, h.album, r.* EXCLUDE (key, album_id), h.profile, h.run_id
+FROM album_heads h JOIN parts.activation_maps r USING (key) WHERE h.stage = 'generate';
 
 CREATE MACRO date_range(first, last) AS
 CASE WHEN first::DATE = last::DATE THEN ''

@@ -5,6 +5,8 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Database
 
+from photale.storybook.maps import Maps, read_maps
+
 #: How many of the paths that lost are shown.
 RIVALS = 3
 
@@ -26,6 +28,8 @@ class Plan:
 class Contest:
     #: Best first.
     plans: list[Plan]
+    #: By photo, where KAGS wrote the story.
+    maps: dict[str, Maps]
 
     def winner(self, position: int) -> Plan | None:
         return next((p for p in self.plans if p.chosen and p.position == position), None)
@@ -64,7 +68,7 @@ def read_contests(db: Database, album_ids: list[str]) -> dict[str, Contest]:
         """,
         params=[album_ids],
     ).to_arrow_table()
-    contests = {album_id: Contest([]) for album_id in album_ids}
+    contests = {album_id: Contest([], maps) for album_id, maps in read_maps(db, album_ids).items()}
     for row in rows.to_pylist():
         contests[row.pop("album_id")].plans.append(Plan(**row))
     return contests

@@ -100,13 +100,13 @@ def correct_outline(outline: Outline, plan: list[Photo], corrections: list[Row])
     if not corrections:
         return outline
     occasion = _occasion(corrections)
-    everywhere = _banned(corrections, None)
+    everywhere = banned_words(corrections, None)
     gist = dict.fromkeys([*filter(None, [occasion.lower()]), *outline.gist])
     lines, position = [], -1
     for line in outline.lines:
         position += not line.bridge
         photos = plan[position : position + 1 + line.bridge]
-        banned = frozenset().union(*(_banned(corrections, photo.photo_id) for photo in photos))
+        banned = frozenset().union(*(banned_words(corrections, photo.photo_id) for photo in photos))
         # The rules see one word at a time, and a user's term may have several.
         named = words(" ".join([occasion, *line.terms]))
         lines.append(
@@ -131,7 +131,7 @@ def _about(photo_id: str | None, corrections: Iterable[Row]) -> list[Row]:
     return [each for each in corrections if each["photo_id"] in (None, photo_id)]
 
 
-def _banned(corrections: list[Row], photo_id: str | None) -> frozenset[str]:
+def banned_words(corrections: list[Row], photo_id: str | None) -> frozenset[str]:
     bans: list[list[str]] = []
     for correction in _about(photo_id, corrections):
         if correction["kind"] == "ban":

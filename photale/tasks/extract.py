@@ -25,6 +25,7 @@ class Extract(Stage):
     item = "photo_id"
     unit = "photos"
     batch_size = 128
+    uses_gpu = True
 
     def fingerprint(self) -> str:
         return fingerprint(self.settings.extract.model)
@@ -44,19 +45,12 @@ class Extract(Stage):
         failures, looks = [], {}
 
         def load(photo: tuple[str, str]) -> Image.Image | None:
-            item, path = photo
-            try:
-                data = on_disk(path).read_bytes()
-                if photo_id(data) == item:
-                    image = decode(data, encoder.size)
-                    looks[item] = measure(image)
-                    return image
-                failures.append(Failure(item, "changed since it was scanned", passing=True))
-            except BadPhotoError as error:
-                failures.append(Failure(item, str(error)))
-            except OSError as error:
-                failures.append(Failure(item, error.strerror or str(error), passing=True))
-            return None
+            image = read_photo(*photo, encoder.size)
+            if isinstance(image, Failure):
+                failures.append(image)
+                return None
+            looks[photo[0]] = measure(image)
+            return image
 
         photos = db.sql("SELECT item, path FROM batch").fetchall()
         rows = [
@@ -65,6 +59,18 @@ class Extract(Stage):
             if embedding is not None
         ]
         return Output({"features": from_rows("features", rows)}, failures)
+
+
+def read_photo(item: str, path: str, size: int) -> Image.Image | Failure:
+    try:
+        data = on_disk(path).read_bytes()
+        if photo_id(data) == item:
+            return decode(data, size)
+        return Failure(item, "changed since it was scanned", passing=True)
+    except BadPhotoError as error:
+        return Failure(item, str(error))
+    except OSError as error:
+        return Failure(item, error.strerror or str(error), passing=True)
 
 
 def to_embed(event: Event, manifest: Manifest) -> list[Photo]:
