@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from photale.api.albums import find_album, told_profile
+from photale.flows.history import erase_history
 from photale.storage.purge import Forgotten, purge_album
 from photale.storage.store import Store
 from photale.storybook.build import rebuild_books
@@ -20,4 +21,5 @@ def forget(album: str, *, store: str | Path | None = None, profile: str = "defau
             album_id = find_album(db, album)
         forgotten = purge_album(target, name, album_id)
         rebuild_books(target)
+        erase_history(target)
     return forgotten

@@ -13,6 +13,7 @@ from tzlocal import get_localzone_name
 from photale.configs.profile import profile_name
 from photale.errors import PhotaleError, UsageError
 from photale.flows.connection import scheduling_server
+from photale.flows.history import history_folder
 from photale.library.names import as_text, on_disk
 from photale.storage.manifest import Manifest
 from photale.storage.store import Store
@@ -54,7 +55,7 @@ def serve(
     schedule = schedules.make_schedule(cron, every, zone)
     with target.commit() as manifest:
         change.apply(manifest)
-    with scheduling_server(target.root / "prefect", port) as url:
+    with scheduling_server(history_folder(target), port) as url:
         shared = {"store": str(target.root), "profile": profile_name(profile)}
         runner = schedules.register(name, schedule, shared, paths=list(map(as_text, places)))
         when = f"{cron or f'every {every}'} ({zone.key})" if schedule else "on demand"

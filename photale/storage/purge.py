@@ -49,9 +49,9 @@ _SURVEY = {
         SELECT event FROM parts.albums WHERE album_id IN (FROM gone_albums)
         EXCEPT SELECT event FROM albums WHERE album_id NOT IN (FROM gone_albums)
     """,
+    "its_names": "SELECT album FROM parts.albums WHERE album_id IN (FROM gone_albums)",
     "gone_names": """
-        SELECT album FROM parts.albums WHERE album_id IN (FROM gone_albums)
-        EXCEPT SELECT album FROM albums WHERE album_id NOT IN (FROM gone_albums)
+        FROM its_names EXCEPT SELECT album FROM albums WHERE album_id NOT IN (FROM gone_albums)
     """,
     "gone_paths": """
         SELECT path FROM parts.photos WHERE file IN (FROM gone_files)
@@ -117,6 +117,8 @@ def purge_album(store: Store, profile: str, album_id: str) -> Forgotten:
             _drop_sources(db, manifest)
             for table in _album_tables():
                 gone = [f"{c} IN ({q})" for c, q in _GONE.items() if c in SCHEMAS[table].names]
+                if table == "sheet_keys":  # It knows albums by name alone, so a namesake's go too.
+                    gone = ["album IN (FROM its_names)"]
                 query = f"""SELECT * {_UNNAMED if table == "ledger" else ""} FROM part
                             WHERE ({" OR ".join(gone)}) IS NOT true"""
                 _rewrite(store, db, manifest, table, query)

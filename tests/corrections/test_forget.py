@@ -22,11 +22,13 @@ def on_disk(store):
 
 
 def test_nothing_of_a_forgotten_album_is_left_but_a_photo_that_another_uses(
-    library, store, tiny, cli
+    library, store, tiny, cli, tmp_path
 ):
     photos = {file: file.read_bytes() for file in library.rglob("*.jpg")}
     photale.edit("beach", sentences={1: "A secret."}, profile=tiny)
     photale.book(profile=tiny)
+    (tmp_path / "peer.json").write_text('{"beach": "A peer wrote this.", "park": "And this."}')
+    photale.export_sheet(tmp_path / "peer.json", profiles=[tiny], folder=tmp_path / "sheet")
     # As compaction, or a crash, may leave behind.
     shutil.copy(
         max(store.glob("parts/photos/*"), key=lambda f: f.stat().st_size),
@@ -36,6 +38,7 @@ def test_nothing_of_a_forgotten_album_is_left_but_a_photo_that_another_uses(
     ((text,),) = rows("SELECT text FROM written_stories WHERE album = 'beach'")
     park = rows("FROM stories WHERE album = 'park'")
     traces = [beach[0][0], beach[0][1], beach[1][1], "/beach", "ruined", "A secret", text]
+    traces += ["'beach'", "peer wrote"]
     assert all(trace in on_disk(store) for trace in traces)
 
     code, out, _ = cli("forget", "beach", "--profile", tiny)
@@ -46,6 +49,7 @@ def test_nothing_of_a_forgotten_album_is_left_but_a_photo_that_another_uses(
     assert [trace for trace in traces if trace in left] == []
     assert "beach" not in manifest and "secret" not in manifest
     assert rows("FROM stories") == park
+    assert rows("SELECT DISTINCT album FROM sheet_keys") == [("park",)]
     assert rows("SELECT count(*) FROM features WHERE photo_id = ?", beach[2][1]) == [(1,)]
     assert {file: file.read_bytes() for file in library.rglob("*.jpg")} == photos
 

@@ -64,7 +64,7 @@ def serving(tmp_path, tiny, monkeypatch):
             os.killpg(run.pid, signal.SIGKILL)
 
 
-def test_a_schedule_fires_on_a_real_server(serving, tmp_path, store):
+def test_a_schedule_fires_on_a_real_server(serving, tmp_path, store, cli):
     address = serving.stdout.readline().removeprefix("Prefect: ").strip()
     assert address.startswith("http://127.0.0.1:")
     api = Api(address, serving)
@@ -107,6 +107,13 @@ def test_a_schedule_fires_on_a_real_server(serving, tmp_path, store):
         command("photale", "rerun", "rank", "--profile", "tiny"), env=environment, check=True
     )
     assert api.post("flow_runs/count", flows={"name": {"any_": ["rerun"]}}) == 1
+
+    def history():
+        return b"".join(file.read_bytes() for file in store.glob("prefect/prefect.db*"))
+
+    assert b"| beach |" in history()
+    assert cli("forget", "beach", "--profile", "tiny")[0] == 0
+    assert b"beach" not in history() and len(api.post("deployments/filter")) == len(ids)
 
     api.post(f"deployments/{ids['pipeline']}/resume_deployment")
     family = serving.children(recursive=True)
