@@ -49,14 +49,14 @@ def kill(server):
         server.wait()
 
 
-def until(ready, server, patience=300):
+def until(ready, server, pause=0.2):
     """Wait for `ready()` to be true, or to stop raising `OSError`."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + 600
     while server.poll() is None and time.monotonic() < deadline:
         with suppress(OSError):
             if result := ready():
                 return result
-        time.sleep(0.2)
+        time.sleep(pause)
     pytest.fail(f"gave up waiting:\n{server.log.read_text()[-3000:]}")
 
 

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -33,11 +34,17 @@ def compute_batch(job: Job, stage: str, batch: list[Entry]) -> Receipt:
     return runner.compute(job, stage, batch)
 
 
+def _as_tasks(job: Job, name: str, batches: list[list[Entry]]) -> Iterator[Receipt]:
+    if job.settings.ray:
+        from photale.flows.cluster import compute_on_ray
+
+        return compute_on_ray(compute_batch, job, name, batches)
+    return (compute_batch(opaque(job), name, opaque(batch)) for batch in batches)
+
+
 def run_stage(job: Job, name: str) -> Counts:
     clock = time.monotonic()
-    counts = runner.run_stage(
-        job, name, lambda job, name, batch: compute_batch(opaque(job), name, opaque(batch))
-    )
+    counts = runner.run_stage(job, name, _as_tasks)
     seconds, unit = time.monotonic() - clock, STAGES[name].unit
     done = ", ".join(f"{count} {what}" for what, count in vars(counts).items() if count)
     print(

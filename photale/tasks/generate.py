@@ -28,6 +28,7 @@ class Generate(Stage):
     name = "generate"
     after = ("distill", "rank")
     batch_size = 128
+    uses_gpu = True
 
     def fingerprint(self) -> str:
         settings = self.settings.generate

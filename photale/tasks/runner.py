@@ -5,7 +5,7 @@ keys gives incremental runs, resume, staleness and reruns.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -162,10 +162,16 @@ def commit(job: Job, name: str, receipt: Receipt, run: dict[str, Any] | None = N
                 manifest.add({table: part})
 
 
+def _in_turn(job: Job, name: str, batches: list[list[Entry]]) -> Iterator[Receipt]:
+    return (compute(job, name, batch) for batch in batches)
+
+
 def run_stage(
-    job: Job, name: str, compute: Callable[[Job, str, list[Entry]], Receipt] = compute
+    job: Job,
+    name: str,
+    compute_all: Callable[[Job, str, list[list[Entry]]], Iterable[Receipt]] = _in_turn,
 ) -> Counts:
-    """Bring a stage up to date, committing each batch. A flow passes `compute` as a task."""
+    """Bring a stage up to date, committing each batch. A flow's `compute_all` makes them tasks."""
     started_at, clock = datetime.now(UTC), time.monotonic()
     work = find_work(job, name)
     counts = Counts(reused=len(work.reused), retired=len(work.retired))
@@ -175,18 +181,18 @@ def run_stage(
     with tqdm(
         desc=name, total=total, unit=f" {unit}", leave=False, disable=None if total else True
     ) as bar:
-        for batch in work.batches:
-            receipts = [compute(job, name, batch)]
-            # A passing fault gets one more try now, and then waits for the next run.
-            if unlucky := {e["item"] for e in receipts[0].entries if e.get("passing")}:
-                receipts[0].entries = [e for e in receipts[0].entries if e["item"] not in unlucky]
-                receipts.append(compute(job, name, [e for e in batch if e["item"] in unlucky]))
-            for receipt in receipts:
-                failed = sum(entry["cause"] is not None for entry in receipt.entries)
-                counts += Counts(computed=len(receipt.entries) - failed, failed=failed)
-                commit(job, name, Receipt(ready + receipt.entries, receipt.parts))
+        batches = work.batches
+        for last_try in (False, True):  # A passing fault gets one more, then waits for a later run.
+            unlucky: set[str] = set()
+            for receipt in compute_all(job, name, batches) if batches else ():
+                unlucky |= {e["item"] for e in receipt.entries if e.get("passing") and not last_try}
+                entries = [entry for entry in receipt.entries if entry["item"] not in unlucky]
+                failed = sum(entry["cause"] is not None for entry in entries)
+                counts += Counts(computed=len(entries) - failed, failed=failed)
+                commit(job, name, Receipt(ready + entries, receipt.parts))
                 ready = []
-            bar.update(len(batch))
+                bar.update(len(entries))
+            batches = [some for b in batches if (some := [e for e in b if e["item"] in unlucky])]
     run = {"started_at": started_at, "seconds": time.monotonic() - clock} | vars(counts)
     commit(job, name, Receipt(ready), run)
     return counts

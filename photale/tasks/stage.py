@@ -47,6 +47,8 @@ class Stage(ABC):
     reusable: ClassVar[bool] = True
     #: True if every profile shares its results.
     shared: ClassVar[bool] = False
+    #: True if its model runs on a GPU when there is one.
+    uses_gpu: ClassVar[bool] = False
     #: The settings or sections that a method other than the default reads.
     reads: ClassVar[tuple[str, ...] | None] = None
 
