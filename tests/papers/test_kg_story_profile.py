@@ -25,7 +25,7 @@ HYPER = {"width": 32, "layers": 1, "dropout": 0, "epochs": 3, "batch_size": 2, "
 HYPER |= {"warmup": 20, "at_least": 1}
 STORIES = {
     "10": ["The girl rode a horse.", "She ate an apple.", "The field was wide."],
-    "20": ["A dog chased the ball.", "The beach was empty.", "A man bought a boat."],
+    "20": ["A dog chased the ball.", "The beach was empty.", "A man bought the boat."],
 }
 
 

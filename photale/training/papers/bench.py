@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from photale.configs.settings import Section
 from photale.models.papers.network import torch_device
 from photale.storage.store import Store
 from photale.training.papers.loop import Run
@@ -14,5 +15,7 @@ class Bench(Workbench):
     #: As the user gave it: a name or a file.
     profile: str
 
-    def run(self, model: str) -> Run:
-        return Run(model, self.out, torch_device(self.settings.device))
+    def run(self, model: str, *read: Section) -> Run:
+        """`read` are the settings that the model's examples depend on."""
+        inputs = tuple(section.model_dump_json() for section in read)
+        return Run(model, self.out, torch_device(self.settings.device), inputs)

@@ -49,4 +49,5 @@ def learn(bench: Bench, hyper: Hyper) -> None:
     terms = Vocabulary.count((photo for album in train.terms for photo in album), hyper.at_least)
     distiller = Distiller(terms, train.regions.vectors.shape[-1], **hyper.sizes())
     lessons = [Lesson("vist", train, hyper.epochs)]
-    fit(distiller, bench.run("kg-story-distiller"), hyper, lessons, held_out)
+    run = bench.run("kg-story-distiller", bench.settings.regions)
+    fit(distiller, run, hyper, lessons, held_out)

@@ -55,6 +55,8 @@ class Run:
     model: str
     folder: Path
     device: str = "cpu"
+    #: The settings that shaped the examples. With others, a stopped run is not this one.
+    inputs: tuple[str, ...] = ()
     #: The most seconds of work that a kill can lose.
     save_every: float = 60
 
@@ -79,7 +81,8 @@ def fit(
     scaler = torch.amp.GradScaler(run.device, enabled=precision == torch.float16)
     autocast = torch.autocast(run.device, precision, enabled=precision is not None)
     sizes = [(lesson.name, len(lesson.examples), lesson.epochs) for lesson in lessons]
-    progress = Progress(run.folder, run.model, network, optimizer, scaler, [dict(hyper), sizes])
+    recipe = [dict(hyper), sizes, *run.inputs]
+    progress = Progress(run.folder, run.model, network, optimizer, scaler, recipe)
 
     def learn(examples: list[Any], step: int) -> float:
         torch.manual_seed(random.Random(f"{hyper.seed} {step}").getrandbits(32))
