@@ -1,99 +1,75 @@
-"""One decoding step of a Llama-style model, as an int8 ONNX graph.
+"""One pass of a Llama-style model over some new tokens, as an int8 ONNX graph.
 
-A step reads one token for each row. Every row of a batch is at the same place in its text, so
-nothing is padded, and a row's arithmetic is the same whatever stands beside it.
+- The matrices see the new tokens as one list, with no padding. Attention alone sees them as a grid
+  of (slots, chunk), and skips the empty cells.
+- A language model's activations have a few huge channels. Rotating activations and weights alike
+  spreads those out and leaves their product as it was (QuaRot; Ashkboos et al., 2024). All of the
+  rotations but the one inside the MLP go into the weights, and cost nothing.
 """
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
-from photale.errors import PhotaleError
-from photale.models.int8 import CONTRIB, Graph, Weights
+from photale.models.int8_graph import CONTRIB, Graph, Weights
+from photale.models.llama import Llama
 
-MAX_TOKENS = 2048
-
-
-@dataclass(frozen=True)
-class Shape:
-    layers: int
-    heads: int
-    kv_heads: int
-    depth: int
-    theta: float
-    epsilon: float
-    tied: bool
+HADAMARD = reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32) / 2**0.5] * 5)
+#: A normed row that is rotated at random is all but Gaussian, so one range serves every row.
+DEVIATIONS = 4.5
 
 
-def read_shape(folder: Path) -> Shape:
-    config = json.loads((folder / "config.json").read_text())
-    if config.get("model_type") != "llama" or config.get("rope_scaling"):
-        raise PhotaleError(f"{folder} is not a Llama-style model without RoPE scaling")
-    return Shape(
-        layers=config["num_hidden_layers"],
-        heads=config["num_attention_heads"],
-        kv_heads=config["num_key_value_heads"],
-        depth=config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"],
-        theta=config.get("rope_parameters", config)["rope_theta"],
-        epsilon=config["rms_norm_eps"],
-        tied=config["tie_word_embeddings"],
-    )
+def convert(folder: Path, adapter: Path, choices: int) -> bytes:
+    """A graph that gives the `choices` likeliest tokens to follow those that are `wanted`."""
+    llama, g = Llama(folder, adapter, Weights(folder / "model.safetensors").__getitem__), Graph()
+    shape, embeddings = llama.shape, llama.embeddings()
+    width, values = embeddings.shape[1], shape.kv_heads * shape.depth
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(width, width)))[0].astype(np.float32)
+    ones = g.constant(np.ones(width))
 
+    def read(x: str, *weights: np.ndarray) -> list[str]:
+        normed = g.SimplifiedLayerNormalization(x, ones, epsilon=shape.epsilon)
+        rows = g.quantize(normed, DEVIATIONS)
+        return [g.product(rows, DEVIATIONS, weight @ turn) for weight in weights]
 
-def convert(folder: Path, updates: Mapping[str, np.ndarray], choices: int) -> bytes:
-    """A graph that gives the `choices` likeliest next tokens of the rows that are `wanted`.
+    def write(x: str, mixed: str, weight: np.ndarray) -> str:
+        return g.Add(x, g.linear(mixed, turn.T @ _mix(weight)))
 
-    `updates` are added to the weights of the same name.
-    """
-    shape, stored, g = read_shape(folder), Weights(folder / "model.safetensors"), Graph()
+    cos, sin = g.constant(np.cos(shape.angles())), g.constant(np.sin(shape.angles()))
+    to_grid, from_grid = g.input("to_grid", np.int64), g.input("from_grid", np.int64)
+    counts, last, length = (g.input(name, np.int32) for name in ("counts", "last", "length"))
+    tokens = g.input("tokens", np.int32)
+    x = g.Cast(g.Gather((embeddings @ turn).astype(np.float16), tokens), to=1)  # (tokens, width)
 
-    def weight(name: str) -> np.ndarray:
-        return stored[name] + updates.get(name, 0)
-
-    def normed_linear(x: str, norm: str, *names: str) -> str:
-        # The norm's gain goes into the weights, which keeps its outliers out of the activations.
-        gain = weight(norm)
-        x = g.SimplifiedLayerNormalization(x, np.ones_like(gain), epsilon=shape.epsilon)
-        return g.linear(x, np.concatenate([weight(name) for name in names]) * gain, rotate=True)
-
-    rates = shape.theta ** -np.arange(0, 1, 2 / shape.depth)
-    angles = np.outer(np.arange(MAX_TOKENS), rates)
-    cos, sin = g.constant(np.cos(angles)), g.constant(np.sin(angles))
-    places, length = g.input("places", np.int32), g.input("length", np.int32)
-    embeddings = weight("model.embed_tokens.weight").astype(np.float16)
-    x = g.Cast(g.Gather(embeddings, g.input("tokens", np.int64)), to=1)  # (rows, width)
-
-    for i in range(shape.layers):
-        layer = f"model.layers.{i}"
-        projections = [f"{layer}.self_attn.{name}_proj.weight" for name in "qkv"]
-        qkv = g.Unsqueeze(normed_linear(x, f"{layer}.input_layernorm.weight", *projections), [1])
-        size: list[int | str] = ["rows", shape.kv_heads, "tokens", shape.depth]
-        cache = [g.input(f"past_{part}{i}", shape=size) for part in ("key", "value")]
-        attended, key, value = g.GroupQueryAttention(
-            *(qkv, "", "", *cache, places, length, cos, sin),
+    for i, layer in enumerate(llama.layers()):
+        (qkv,) = read(x, np.concatenate([layer.qkv[:-values], _mix(layer.qkv[-values:].T).T]))
+        size: list[int | str] = ["slots", shape.kv_heads, "places", shape.depth]
+        cache = [g.input(f"past{2 * i + part}", shape=size) for part in (0, 1)]
+        attended, *cache = g.GroupQueryAttention(
+            *(g.Gather(qkv, to_grid), "", "", *cache, last, length, cos, sin, *[""] * 7, counts),
             num_heads=shape.heads,
             kv_num_heads=shape.kv_heads,
             do_rotary=1,
             domain=CONTRIB,
             outputs=3,
         )
-        g.output(f"key{i}", key)
-        g.output(f"value{i}", value)
-        attended = g.Squeeze(attended, [1])
-        x = g.Add(x, g.linear(attended, weight(f"{layer}.self_attn.o_proj.weight"), rotate=True))
+        for part, present in enumerate(cache):
+            g.output(f"present{2 * i + part}", present)
+        attended = g.Reshape(attended, [-1, shape.heads * shape.depth])
+        x = write(x, g.Gather(attended, from_grid), layer.out)
 
-        projections = [f"{layer}.mlp.{name}_proj.weight" for name in ("gate", "up")]
-        both = normed_linear(x, f"{layer}.post_attention_layernorm.weight", *projections)
-        gate, up = g.Split(both, axis=1, num_outputs=2, outputs=2)
-        hidden = g.Mul(g.Mul(gate, g.Sigmoid(gate)), up)
-        x = g.Add(x, g.linear(hidden, weight(f"{layer}.mlp.down_proj.weight"), rotate=True))
+        gate, up = read(x, *np.split(layer.gate_up, 2))
+        hidden = g.Reshape(g.Mul(g.Mul(gate, g.Sigmoid(gate)), up), [-1, len(HADAMARD)])
+        x = write(x, g.Reshape(g.MatMul(hidden, HADAMARD), [-1, layer.down.shape[1]]), layer.down)
 
-    head = "model.embed_tokens.weight" if shape.tied else "lm_head.weight"
-    logits = normed_linear(g.Gather(x, g.input("wanted", np.int64)), "model.norm.weight", head)
+    (logits,) = read(g.Gather(x, g.input("wanted", np.int64)), llama.head())
     scores, ids = g.TopK(g.LogSoftmax(logits), [choices], outputs=2)
     g.output("scores", scores)
     g.output("ids", ids, np.int64)
     return g.serialize()
+
+
+def _mix(weight: np.ndarray) -> np.ndarray:
+    """Rotate each row, a block of columns at a time."""
+    return (weight.reshape(-1, len(HADAMARD)) @ HADAMARD).reshape(weight.shape)

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import tee
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,22 +34,27 @@ class Encoder(ABC):
     ) -> Embeddings:
         """A unit vector for each photo that loads. `load` is called from several threads."""
 
-    def pixels(self, image: Image.Image) -> np.ndarray:
-        """SigLIP's input: squashed to a square, (3, size, size), from -1 to 1."""
-        square = image.resize((self.size, self.size), Image.Resampling.BICUBIC, reducing_gap=3)
-        return np.asarray(square, np.float32).transpose(2, 0, 1) / 127.5 - 1
+    def square(self, image: Image.Image) -> np.ndarray:
+        """The photo squashed to SigLIP's size: (size, size, 3) bytes."""
+        size = (self.size, self.size)
+        return np.asarray(image.resize(size, Image.Resampling.BICUBIC, reducing_gap=3))
 
 
 class OnnxEncoder(Encoder):
     """Each core decodes and embeds its own photo, so that no core waits for another."""
 
     def __init__(self, model: str, merge: int) -> None:
-        from photale.models import int8, siglip_onnx
+        from photale.models import int8
 
         folder = hub.pretrained(model)
         super().__init__(folder)
-        name = f"siglip-{hub.fingerprint(model)}-{merge}"
-        self.session = int8.session(name, lambda: siglip_onnx.convert(folder, merge), threads=1)
+
+        def convert() -> bytes:
+            from photale.models import siglip_onnx
+
+            return siglip_onnx.convert(folder, merge)
+
+        self.session = int8.session(f"siglip-{hub.fingerprint(model)}-{merge}", convert, threads=1)
 
     def embed(
         self, photos: Sequence[Source], load: Callable[[Source], Image.Image | None]
@@ -56,39 +62,33 @@ class OnnxEncoder(Encoder):
         def embed_one(photo: Source) -> np.ndarray | None:
             if (image := load(photo)) is None:
                 return None
-            return unit(self.session.run(None, {"pixels": self.pixels(image)[None]})[0][0])
+            pixels = self.square(image).transpose(2, 0, 1)[None].astype(np.float32) / 127.5 - 1
+            return unit(self.session.run(None, {"pixels": pixels})[0][0])
 
         with ThreadPoolExecutor(cores()) as pool:
             return list(pool.map(embed_one, photos))
 
 
 class TorchEncoder(Encoder):
-    def __init__(self, model: str, device: str) -> None:
-        from transformers import SiglipVisionModel
+    """The cores go on decoding while the GPU embeds the photos that are ready."""
 
-        from photale.models.torch_loading import load_pretrained
+    def __init__(self, model: str, device: str) -> None:
+        from photale.models.siglip_torch import Tower
 
         folder = hub.pretrained(model)
         super().__init__(folder)
-        self.model = load_pretrained(SiglipVisionModel, folder, device)
+        self.tower = Tower(folder, device)
 
     def embed(
         self, photos: Sequence[Source], load: Callable[[Source], Image.Image | None]
     ) -> Embeddings:
-        import torch
-
         def prepare(photo: Source) -> np.ndarray | None:
-            return None if (image := load(photo)) is None else self.pixels(image)
+            return None if (image := load(photo)) is None else self.square(image)
 
         with ThreadPoolExecutor(cores()) as pool:
-            pixels = list(pool.map(prepare, photos))
-        loaded = [each for each in pixels if each is not None]
-        if not loaded:
-            return pixels
-        with torch.inference_mode():
-            batch = torch.from_numpy(np.stack(loaded)).to(self.model.device, self.model.dtype)
-            vectors = iter(unit(self.model(batch).pooler_output.float().cpu().numpy()))
-        return [None if each is None else next(vectors) for each in pixels]
+            squares, again = tee(pool.map(prepare, photos))
+            vectors = iter(self.tower.embed(each for each in squares if each is not None))
+            return [None if each is None else unit(next(vectors)) for each in again]
 
 
 @lru_cache(maxsize=1)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from photale.models.int8 import Graph, Weights
+from photale.models.int8_graph import Graph, Weights
 
 
 def convert(folder: Path, merge: int) -> bytes:

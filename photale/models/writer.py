@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from photale.configs.settings import GenerateSettings
 from photale.models import hub
 from photale.models.devices import use_cuda
 from photale.models.draft import Draft, Story, Vocabulary
-from photale.models.language import LanguageModel, OnnxModel, Row, TorchModel
+from photale.models.language import BatchTooLargeError, LanguageModel, Row
 from photale.models.outline import Outline
 
 
@@ -22,10 +23,12 @@ class Writer:
         self.model, self.vocabulary = model, Vocabulary(tokenizer, things)
 
     def write(self, outlines: Sequence[Outline], settings: GenerateSettings) -> list[Story]:
-        drafts = [Draft(outline, self.vocabulary, settings) for outline in outlines]
-        for batch in self._batches(drafts, settings.beams):
-            self._decode(batch, settings.beams)
-        return [draft.story() for draft in drafts]
+        while True:
+            with suppress(BatchTooLargeError):  # The next try has smaller batches.
+                drafts = [Draft(outline, self.vocabulary, settings) for outline in outlines]
+                for batch in self._batches(drafts, settings.beams):
+                    self._decode(batch, settings.beams)
+                return [draft.story() for draft in drafts]
 
     def _batches(self, drafts: list[Draft], beams: int) -> Iterator[list[Draft]]:
         """Drafts of like length together, as many as the cache holds."""
@@ -55,5 +58,9 @@ def load_writer(model: str, adapter: Path, device: str, _fingerprint: str) -> Wr
     with safe_open(adapter, "np") as file:
         things = json.loads(file.metadata()["things"])
     if use_cuda(device):
-        return Writer(TorchModel(model, adapter, "cuda"), tokenizer, things)
+        from photale.models.llama_torch import TorchModel
+
+        return Writer(TorchModel(hub.pretrained(model), adapter, "cuda"), tokenizer, things)
+    from photale.models.llama_int8 import OnnxModel
+
     return Writer(OnnxModel(model, adapter), tokenizer, things)

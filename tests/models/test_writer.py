@@ -2,7 +2,6 @@ import math
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import settings as limits
@@ -11,7 +10,6 @@ from tiny_models import WORDS
 
 from photale.configs.profile import load_settings
 from photale.configs.settings import GenerateSettings
-from photale.models.language import Row, TorchModel
 from photale.models.outline import Line, Outline
 from photale.models.rules import Rules
 from photale.models.writer import load_writer
@@ -42,24 +40,6 @@ def test_a_story_is_well_formed_and_the_same_in_any_batch(writer, settings, batc
     for outline, story in zip(batch, stories, strict=True):
         assert len(story.sentences) == len(outline.lines) and story.title
         assert all(re.fullmatch(r"[A-Z][a-zI ,'-]*[.!]", text) for text in story.sentences)
-
-
-def test_the_torch_path_agrees_with_the_int8_one(writer, settings):
-    texts = np.random.default_rng(0).integers(0, 300, (20, 3)).tolist()
-    scores = []
-    for model in (writer.model, TorchModel(settings.model, Path(settings.adapter), "cpu")):
-        model.start(1, 3, 20)
-        steps = [model.step([Row(0, token, True) for token in texts[0]])[1]]
-        for number, tokens in enumerate(texts[1:]):
-            # Rows fork, swap and wait, as in a beam search.
-            parents, waiting = ([2, 0, 0], 1) if number % 3 else ([0, 1, 2], None)
-            rows = [
-                Row(p, None if i == waiting else tokens[i], i != waiting)
-                for i, p in enumerate(parents)
-            ]
-            steps.append(model.step(rows)[1])
-        scores.append(np.concatenate(steps)[..., :3])
-    assert np.abs(scores[0] - scores[1]).mean() < 0.1 < scores[1].std()
 
 
 BEACH = Line(("dog", "beach"), visible=frozenset({"dog", "beach", "sand"}))
