@@ -1,11 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+SERVICES ?= $(abspath build/services)
 
 # Compiling every installed module takes minutes. Python compiles the few that get imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test lint bench
+.PHONY: install services demo test test-all lint bench
 
 install: $(VENV)/installed
 
@@ -19,8 +20,14 @@ demo: install
 	$(BIN)/python scripts/demo_album.py build/demo/photos
 	$(BIN)/photale tell build/demo/photos --store build/demo/store
 
-test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# The servers that tests/machines runs. Without them its tests skip.
+services:
+	test -x $(SERVICES)/bin/weed || micromamba create --yes --quiet --prefix $(SERVICES) \
+	    --channel conda-forge postgresql seaweedfs docker-compose
+
+test: WHICH := -m 'not slow'
+test test-all: install
+	PATH="$(SERVICES)/bin:$$PATH" $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(WHICH)
 
 lint: install
 	$(BIN)/ruff check .

@@ -23,7 +23,7 @@ deployments:
     parameters:
       <<: *store
       paths: ["{{ $PHOTALE_PHOTOS }}"]
-      # generate_on: generate/gpu
+      generate_on: "{{ $PHOTALE_GENERATE_ON }}"
     schedules:
       - cron: "0 2 * * *"
         timezone: UTC

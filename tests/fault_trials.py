@@ -140,13 +140,15 @@ class Trials:
 
     def kill(self, share):
         """`kill -9` after this share of a run's time. False if the run had ended by then."""
-        run = self.start(store := self.copy())
+        run, started = self.start(store := self.copy()), time.monotonic()
         run.join(share * self.seconds)
         run.kill()
         run.join()
         if run.exitcode:
             assert run.exitcode == -signal.SIGKILL, run.log.read_text()
             self.recover(store)
+        else:  # Runs have become quicker, so more kills would come too late.
+            self.seconds = time.monotonic() - started
         return bool(run.exitcode)
 
     def crowd(self):
