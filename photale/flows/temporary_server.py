@@ -56,8 +56,12 @@ def listen_on(listener: socket.socket, ephemeral: bool) -> None:
     from prefect.server.api.server import create_app
 
     app = create_app(ephemeral=ephemeral, final=True)
+    # Or each answer's body waits 40 ms for the client to acknowledge its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}/api", flush=True)
-    uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])
+    # The lifespan's services record and act on history, which a temporary server throws away.
+    config = uvicorn.Config(app, log_level="critical", lifespan="off" if ephemeral else "on")
+    uvicorn.Server(config).run([listener])
 
 
 def _migrate(database: Path) -> bytes:
