@@ -1,3 +1,3 @@
-from photale.cli import main
+from photale.cli import program
 
-raise SystemExit(main())
+raise SystemExit(program())

@@ -1,7 +1,7 @@
 """The verbs that run stages: `tell` and `rerun`."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,12 +12,13 @@ from photale.errors import PhotaleError
 from photale.flows.connection import prefect_server
 from photale.graphs import catalog
 from photale.library.names import as_text, on_disk
-from photale.library.sources import name_sources
+from photale.library.sources import TERMS, name_sources
 from photale.storage.manifest import Manifest
 from photale.storage.store import Store
 from photale.storybook.build import build_book, rebuild_books
 from photale.tasks.enrich import graphs_used
 from photale.tasks.jobs import Change, open_job, stages_from
+from photale.tasks.preload import preload
 
 if TYPE_CHECKING:
     from photale.flows.stages import Counts
@@ -32,7 +33,13 @@ def tell(
 ) -> list[Story]:
     """Turn photos into stories. `settings` stay in force for this store and profile."""
     target, name, roots = Store(store), profile_name(profile), list(name_sources(paths))
-    with _configured(target, Change(profile, settings or {}, list(unset))):
+
+    def load_ahead() -> None:
+        # Only a new source is sure to need the networks.
+        if any(not root.startswith(TERMS) for root in roots - target.manifest().sources.keys()):
+            preload(open_job(target, name).settings)
+
+    with _configured(target, Change(profile, settings or {}, list(unset)), load_ahead):
         from photale.flows import pipeline
 
         absolute = [as_text(on_disk(path).expanduser().resolve()) for path in paths]
@@ -72,14 +79,16 @@ def rerun(
 
 
 @contextmanager
-def _configured(store: Store, change: Change) -> Iterator[None]:
+def _configured(
+    store: Store, change: Change, meanwhile: Callable[[], None] = lambda: None
+) -> Iterator[None]:
     """Hold the store with the change in force. A bad change is refused before anything starts."""
     change.apply(store.manifest() if store.exists() else Manifest())
     with store.lock():
         with store.commit() as manifest:
             change.apply(manifest)
             catalog.copy_built_in(store, manifest)
-        with prefect_server():
+        with prefect_server(meanwhile):
             yield
 
 

@@ -1,6 +1,7 @@
 """The command line. A command parses, calls the API and prints."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -43,6 +44,14 @@ def build_parser() -> Parser:
         command.set_defaults(run=module.run)
         module.add_arguments(command)
     return parser
+
+
+def program() -> int:
+    """`main` in a process of its own, where collecting the imports' objects is time wasted."""
+    gc.set_threshold(100_000)
+    code = main()
+    gc.freeze()
+    return code
 
 
 def main(argv: Sequence[str] | None = None) -> int:

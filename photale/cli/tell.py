@@ -18,6 +18,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    from photale.flows.connection import start_early
+
+    start_early()
     from photale.configs.profile import profile_name
     from photale.storage.store import Store
     from photale.storybook.build import index_of

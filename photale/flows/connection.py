@@ -3,17 +3,30 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
 from photale.errors import PhotaleError
 
+#: Whether anyone can look at the runs. The temporary server has no page, and keeps nothing.
+HISTORY_IS_KEPT = ContextVar("HISTORY_IS_KEPT", default=True)
+
+
+def start_early() -> None:
+    """The temporary server takes seconds to start, and can do so beside a command's imports."""
+    if not os.environ.get("PREFECT_API_URL"):
+        _server()
+
 
 @contextmanager
-def prefect_server() -> Iterator[None]:
-    """Import flows inside this block: the server then starts while Prefect is being imported."""
+def prefect_server(meanwhile: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Import flows inside this block: the server then starts while Prefect is being imported.
+
+    `meanwhile` is work to do ahead, and is done only if there is a server to wait for.
+    """
     # Photale reports its own progress and errors. Prefect's log still goes to a real server.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     if url := os.environ.get("PREFECT_API_URL"):
@@ -26,13 +39,19 @@ def prefect_server() -> Iterator[None]:
 
     import photale.flows.pipeline  # noqa: F401
 
+    if not _address.cache_info().currsize:
+        meanwhile()
     updates = {
         settings.PREFECT_API_URL: _address(),
         settings.PREFECT_API_KEY: None,
         settings.PREFECT_LOGGING_TO_API_ENABLED: False,
     }
-    with settings.temporary_settings(updates):
-        yield
+    token = HISTORY_IS_KEPT.set(False)
+    try:
+        with settings.temporary_settings(updates):
+            yield
+    finally:
+        HISTORY_IS_KEPT.reset(token)
 
 
 @contextmanager

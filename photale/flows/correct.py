@@ -2,7 +2,7 @@
 
 from prefect import flow
 
-from photale.flows.stages import FLOWS, Counts
+from photale.flows.stages import FLOWS, Counts, call_stage
 from photale.storage.store import Store
 
 
@@ -12,4 +12,4 @@ def correct(touched: list[str], events: list[str], store: str, profile: str) -> 
     stages = list(FLOWS)
     first = min(map(stages.index, touched))
     with Store(store).lock():
-        return {name: FLOWS[name](store, profile, events) for name in stages[first:]}
+        return {name: call_stage(name, store, profile, events) for name in stages[first:]}

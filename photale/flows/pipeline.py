@@ -5,7 +5,7 @@ import time
 
 from prefect import flow
 
-from photale.flows.stages import FLOWS, Counts
+from photale.flows.stages import FLOWS, Counts, call_stage
 from photale.library.sources import name_sources
 from photale.storage.store import Store
 from photale.storybook.build import build_book
@@ -27,13 +27,13 @@ def tell(
         with Store(store).commit() as manifest:
             manifest.sources |= sources
         counts = {name: Counts() for name in FLOWS}
-        counts["scan"] = FLOWS["scan"](store, profile, list(sources), settle)
+        counts["scan"] = call_stage("scan", store, profile, list(sources), settle)
         waves = plan_waves(open_job(Store(store), profile, roots=list(sources)))
         seconds: list[float] = []
         for wave in waves:
             clock = time.monotonic()
             for name in (name for name in FLOWS if name not in ["scan", *(without or [])]):
-                counts[name] += FLOWS[name](store, profile, wave.roots)
+                counts[name] += call_stage(name, store, profile, wave.roots)
             if wave is not waves[-1]:
                 index = build_book(Store(store), profile)
                 seconds.append(time.monotonic() - clock)
@@ -48,4 +48,4 @@ def tell(
 def rerun(stages: list[str], store: str, profile: str = "default") -> dict[str, Counts]:
     """Run some stages over the whole store, from what is stored upstream."""
     with Store(store).lock():
-        return {name: FLOWS[name](store, profile) for name in stages}
+        return {name: call_stage(name, store, profile) for name in stages}

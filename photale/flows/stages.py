@@ -12,6 +12,7 @@ from prefect.runtime import flow_run
 from prefect.utilities.annotations import opaque
 
 from photale.errors import PhotaleError
+from photale.flows.connection import HISTORY_IS_KEPT
 from photale.storage.store import Store
 from photale.tasks import STAGES, runner
 from photale.tasks.jobs import Job, open_job
@@ -66,3 +67,8 @@ def _stage_flow(name: str) -> Flow:
 
 
 FLOWS = {name: _stage_flow(name) for name in STAGES}
+
+
+def call_stage(name: str, *arguments: Any) -> Counts:
+    """As a subflow where it can be seen. One costs more than most stages do for one album."""
+    return (FLOWS[name] if HISTORY_IS_KEPT.get() else FLOWS[name].fn)(*arguments)

@@ -5,6 +5,7 @@ one also outlives a killed parent, and shares a database that a kill can leave h
 """
 
 import asyncio
+import gc
 import os
 import shutil
 import socket
@@ -19,6 +20,7 @@ from photale.models.hub import cache_folder, converted
 
 
 def main() -> None:
+    gc.disable()  # Starting up makes a million objects and next to no garbage.
     home = Path(tempfile.mkdtemp(prefix="photale-prefect-"))
     isolate(home, keep=False)
     os.environ.update(
@@ -61,6 +63,8 @@ def listen_on(listener: socket.socket, ephemeral: bool) -> None:
     print(f"http://127.0.0.1:{listener.getsockname()[1]}/api", flush=True)
     # The lifespan's services record and act on history, which a temporary server throws away.
     config = uvicorn.Config(app, log_level="critical", lifespan="off" if ephemeral else "on")
+    gc.freeze()
+    gc.enable()
     uvicorn.Server(config).run([listener])
 
 

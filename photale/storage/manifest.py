@@ -1,7 +1,7 @@
 """The manifest: the one file that says what a store holds."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from photale.errors import PhotaleError
@@ -47,7 +47,7 @@ class Manifest:
             raise BadManifestError(f"{where}/manifest.json is not a Photale manifest") from error
 
     def serialize(self) -> bytes:
-        return json.dumps(asdict(self), indent=1).encode()
+        return json.dumps(vars(self), indent=1).encode()
 
     def live_parts(self) -> set[str]:
         return set().union(*self.parts.values(), *(g["parts"] for g in self.graphs.values()))
