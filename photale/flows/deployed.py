@@ -27,16 +27,16 @@ def pipeline(
     store: str,
     profile: str = "default",
     settle: float = SETTLE,
-    generate_on: str | None = None,
+    generate_on: str = "",
 ) -> None:
     """Turn new and changed photos into stories.
 
     Args:
         paths: Folders of photos, as the machine that runs the flow sees them.
-        store: The store's folder.
+        store: The store's folder, or its s3:// address.
         profile: A profile's name or file.
         settle: A file written in the last so many seconds waits for the next run.
-        generate_on: A deployment that writes the stories, such as generate/pool.
+        generate_on: Another deployment that writes the stories, such as generate/gpu.
     """
     with _reported(Store(store), profile) as name:
         stages_in_order.tell(paths, store, name, settle, ["generate"] if generate_on else [])

@@ -18,13 +18,19 @@ _QUERIES = {
     "failures": "SELECT stage, path, cause FROM failures WHERE run_id = $run ORDER BY ALL",
     "stories": "SELECT album, title, text FROM stories WHERE run_id = $run ORDER BY album",
 }
+_DESCRIPTIONS = {
+    "stages": "Counts and seconds for each stage",
+    "failures": "Files and albums that failed: {:,}",
+    "stories": "New stories: {:,}",
+}
 
 
 def publish_report(store: Store, profile: str, run_id: str) -> None:
     with store.connect(profile) as db:
         for name, query in _QUERIES.items():
             if rows := db.sql(query, params={"run": run_id}).to_arrow_table().to_pylist():
-                create_markdown_artifact(markdown_table(rows), key=f"photale-{name}")
+                description = _DESCRIPTIONS[name].format(len(rows))
+                create_markdown_artifact(markdown_table(rows), f"photale-{name}", description)
 
 
 def markdown_table(rows: list[dict[str, object]]) -> str:
