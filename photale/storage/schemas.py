@@ -53,6 +53,7 @@ SCHEMAS = {
         failed=WHOLE,
         retired=WHOLE,
         settings=TEXT,
+        basis=TEXT,
     ),
     "edges": _table(**_EDGE),
     "photos": _results(

@@ -16,7 +16,7 @@ FROM (
 )
 WHERE cause IS NOT NULL;
 
-CREATE VIEW runs AS FROM parts.runs;
+CREATE VIEW runs AS SELECT * EXCLUDE (basis) FROM parts.runs;
 CREATE VIEW edges AS FROM parts.edges;
 
 -- A file is listed once for each event that it was told in.

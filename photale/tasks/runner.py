@@ -19,6 +19,7 @@ from photale.storage.schemas import SCHEMAS
 from photale.storage.views import SHARED
 from photale.tasks import STAGES
 from photale.tasks.jobs import Job
+from photale.tasks.settled import Basis
 from photale.tasks.stage import Failure, Stage
 
 #: A row of the ledger, less what the committer adds.
@@ -30,6 +31,8 @@ class Work:
     batches: list[list[Entry]]
     reused: list[Entry]
     retired: list[Entry]
+    #: Given if doing this work leaves the stage nothing to do, under any root.
+    basis: Basis | None = None
 
 
 @dataclass
@@ -81,18 +84,22 @@ def survey(job: Job, stage: Stage, db: Database, items: str) -> None:
 
 def find_work(job: Job, name: str) -> Work:
     stage = job.stage(name)
+    basis = Basis(stage)
     with job.store.connect(job.profile) as db:
+        if stage.after and basis.is_settled(db):
+            return Work([], [], [])
         survey(job, stage, db, stage.items(db, job.roots))
-        due = db.sql(
+        undone = db.sql(
             """
-            SELECT DISTINCT ON (item) item, s.path, event, key, s.settings, s.model, s.inputs
+            SELECT DISTINCT ON (item) item, s.path, event, key, s.settings, s.model, s.inputs, asked
             FROM survey s
-            WHERE asked AND (why IS NOT NULL OR item IN (
-                SELECT item FROM failures WHERE stage = $1 AND passing))
-            ORDER BY item, s.path
+            WHERE why IS NOT NULL OR item IN (
+                SELECT item FROM failures WHERE stage = $1 AND passing)
+            ORDER BY item, asked DESC, s.path
             """,
             params=[name],
         ).to_arrow_table()
+        due = undone.filter(undone["asked"]).drop_columns("asked")
         retired = db.sql(
             """
             (SELECT item FROM heads WHERE stage = $1
@@ -116,7 +123,7 @@ def find_work(job: Job, name: str) -> Work:
                 (reused if entry["digest"] else missing).append(entry)
     size = stage.batch_size or len(missing) or 1
     batches = [missing[start : start + size] for start in range(0, len(missing), size)]
-    return Work(batches, reused, retired.to_pylist())
+    return Work(batches, reused, retired.to_pylist(), basis if len(due) == len(undone) else None)
 
 
 def compute(job: Job, name: str, batch: list[Entry]) -> Receipt:
@@ -191,8 +198,15 @@ def run_stage(
                 counts += Counts(computed=len(entries) - failed, failed=failed)
                 commit(job, name, Receipt(ready + entries, receipt.parts))
                 ready = []
+                if any(entry.get("passing") for entry in entries):
+                    work.basis = None
                 bar.update(len(entries))
             batches = [some for b in batches if (some := [e for e in b if e["item"] in unlucky])]
+    if ready:
+        commit(job, name, Receipt(ready))
     run = {"started_at": started_at, "seconds": time.monotonic() - clock} | vars(counts)
-    commit(job, name, Receipt(ready), run)
+    if work.basis:
+        with job.store.connect(job.profile) as db:
+            run["basis"] = work.basis.digest(db)
+    commit(job, name, Receipt(), run)
     return counts

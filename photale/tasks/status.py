@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from photale.tasks import STAGES
 from photale.tasks.jobs import Job
 from photale.tasks.runner import survey
+from photale.tasks.settled import Basis
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,18 @@ class StageStatus:
 
 def stage_statuses(job: Job) -> list[StageStatus]:
     """From the store alone: no photo is looked at."""
-    statuses = []
+    statuses: list[StageStatus] = []
     with job.store.connect(job.profile) as db:
         # A stale album makes its own later results stale; a stale photo or event, its event's.
         db.execute("CREATE TEMP TABLE behind (stage VARCHAR, unit VARCHAR)")
+        query = "SELECT stage, count(*) - count(cause), count(cause) FROM heads GROUP BY stage"
+        heads = {name: counts for name, *counts in db.sql(query).fetchall()}
         for name, stage_class in STAGES.items():
             stage = job.stage(name)
+            if not any(earlier.stale for earlier in statuses) and Basis(stage).is_settled(db):
+                done, failed = heads.get(name, (0, 0))
+                statuses.append(StageStatus(name, done, 0, failed, {}))
+                continue
             survey(job, stage, db, stage.items(db, roots=[]))
             for column in ("item", "event"):
                 db.execute(

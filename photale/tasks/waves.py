@@ -6,6 +6,7 @@ from photale.storage.files import locate
 from photale.tasks.extract import to_embed
 from photale.tasks.jobs import Job
 from photale.tasks.scan import candidate_events
+from photale.tasks.settled import Basis
 
 #: In photos to embed. A wave costs seconds of its own, so a small job is one, and they grow.
 SMALL_JOB, FIRST_WAVE, GROWTH, LARGEST_WAVE = 600, 48, 4, 2048
@@ -23,6 +24,10 @@ def plan_waves(job: Job) -> list[Wave]:
     """The last wave is the job's own roots, and so does whatever the others have left."""
     roots, manifest = job.roots or [], job.store.manifest()
     with job.store.connect(job.profile) as db:
+        query = "SELECT count(*) FROM heads WHERE stage = 'scan' AND under(event, ?::VARCHAR[])"
+        ((files,),) = db.execute(query, [roots]).fetchall()
+        if files <= SMALL_JOB or Basis(job.stage("extract")).is_settled(db):
+            return [Wave(roots)]
         events = [event for event in candidate_events(db) if _under(event.key, roots)]
         tried = {i for (i,) in db.sql("SELECT item FROM heads WHERE stage = 'extract'").fetchall()}
         told = set(db.sql("SELECT event, photo_id FROM albums").fetchall())
