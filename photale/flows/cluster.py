@@ -6,6 +6,7 @@ import socket
 from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
+from logging import ERROR
 from typing import Any
 
 from prefect import Task
@@ -79,4 +80,4 @@ def _connect(address: str) -> None:
             f"cannot reach Ray at {address}: {error.strerror or error}; --unset ray to run here"
         ) from error
     ray.shutdown()
-    ray.init(address, runtime_env={"env_vars": PRIVATE}, log_to_driver=False, logging_level="ERROR")
+    ray.init(address, runtime_env={"env_vars": PRIVATE}, log_to_driver=False, logging_level=ERROR)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from photale.errors import PhotaleError
 
@@ -41,7 +42,7 @@ def prefect_server(meanwhile: Callable[[], None] = lambda: None) -> Iterator[Non
 
     if not _address.cache_info().currsize:
         meanwhile()
-    updates = {
+    updates: dict[Any, Any] = {
         settings.PREFECT_API_URL: _address(),
         settings.PREFECT_API_KEY: None,
         settings.PREFECT_LOGGING_TO_API_ENABLED: False,

@@ -53,7 +53,7 @@ def _alone(name: str) -> Flow:
             FLOWS[name].fn(store, known_as, settle=SETTLE)
 
     stage.__name__ = name  # A deployment finds its flow in this module by this name.
-    return flow(stage, description=FLOWS[name].description)
+    return flow(description=FLOWS[name].description)(stage)
 
 
 @contextmanager

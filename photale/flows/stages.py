@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -40,7 +40,8 @@ def _as_tasks(job: Job, name: str, batches: list[list[Entry]]) -> Iterator[Recei
         from photale.flows.cluster import compute_on_ray
 
         return compute_on_ray(compute_batch, job, name, batches)
-    return (compute_batch(opaque(job), name, opaque(batch)) for batch in batches)
+    call: Callable[..., Receipt] = compute_batch  # Prefect's types do not know `opaque`.
+    return (call(opaque(job), name, opaque(batch)) for batch in batches)
 
 
 def run_stage(job: Job, name: str) -> Counts:
@@ -63,7 +64,7 @@ def _stage_flow(name: str) -> Flow:
             job = open_job(Store(store), profile, run_id, roots)
             return run_stage(replace(job, settle=settle), name)
 
-    return flow(stage, name=name, description=sys.modules[STAGES[name].__module__].__doc__)
+    return flow(name=name, description=sys.modules[STAGES[name].__module__].__doc__)(stage)
 
 
 FLOWS = {name: _stage_flow(name) for name in STAGES}

@@ -5,7 +5,7 @@ import io
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cache, lru_cache
@@ -147,43 +147,22 @@ def _client() -> S3FileSystem:
     return S3FileSystem(use_listings_cache=False)  # Other processes write too.
 
 
-@files.entries.register
-def _entries(folder: BucketPath) -> Any:
+def _entries(folder: BucketPath) -> list[Entry]:
     with folder.client() as s3:
         listed = map(Entry, s3.ls(str(folder), detail=True))
     # Some tools mark a folder by an empty object with its name.
     return [entry for entry in listed if entry.name and entry.path != str(folder)]
 
 
-@files.access.register
-def _access(path: BucketPath, mode: int) -> bool:
-    return path.exists()
-
-
-files.at_hand.register(BucketPath, BucketPath.read_bytes)
-
-
-@files.touch.register
 def _touch(path: BucketPath) -> None:
     path.call("copy_object", CopySource="/".join(path.parts[1:]), MetadataDirective="REPLACE")
 
 
-@files.write_file.register
 def _write_file(path: BucketPath, data: bytes, durable: bool = True) -> None:
     kind = {".html": "text/html", ".css": "text/css", ".jpg": "image/jpeg"}.get(path.suffix)
     path.call("put_object", Body=bytes(data), ContentType=kind or "application/octet-stream")
 
 
-_lease = cache(Lease)
-files.lock_at.register(BucketPath, _lease)
-
-
-@files.write_locked.register
-def _write_locked(path: BucketPath, data: bytes, lock: BucketPath) -> None:
-    _lease(lock).write(path, data)
-
-
-@files.open_to.register
 def _open_to(path: BucketPath, db: Database) -> None:
     if not db.filesystem_is_registered("s3"):
         db.register_filesystem(_Parts())
@@ -220,3 +199,18 @@ def _stat(part: str) -> Stat:
 @lru_cache(maxsize=256)
 def _contents(part: str) -> bytes:
     return BucketPath(part).read_bytes()
+
+
+_lease = cache(Lease)
+_IN_A_BUCKET: dict[Any, Callable[..., Any]] = {
+    files.entries: _entries,
+    files.access: lambda path, mode: path.exists(),
+    files.at_hand: BucketPath.read_bytes,
+    files.touch: _touch,
+    files.write_file: _write_file,
+    files.lock_at: _lease,
+    files.write_locked: lambda path, data, lock: _lease(lock).write(path, data),
+    files.open_to: _open_to,
+}
+for generic, function in _IN_A_BUCKET.items():
+    generic.register(BucketPath, function)

@@ -1,6 +1,7 @@
 """The SQL that turns a manifest's parts into views."""
 
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection as Database
@@ -39,7 +40,7 @@ def open_views(manifest: Manifest, root: Path, profile: str | None, private: boo
     database = None if private else _defined.get(definitions)
     if database is None:
         # Without the first, a query that names a URL would download an extension.
-        config = {"autoinstall_known_extensions": False, "temp_directory": ""}
+        config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
         database = duckdb.connect(config=config | {"enable_external_file_cache": False})
         for table in filter(manifest.lacks_columns, SCHEMAS):
             database.execute("CREATE SCHEMA IF NOT EXISTS blank")

@@ -76,7 +76,7 @@ def _drawn(folder: Path) -> dict[str, str]:
 
 def _prune(thumbnails: Thumbnails, chapters: list[Chapter], folder: Path) -> None:
     pages = {"index", *(chapter.album_id for chapter in chapters)}
-    photos = {passage.photo_id for chapter in chapters for passage in chapter.photos}
+    photos = {str(passage.photo_id) for chapter in chapters for passage in chapter.photos}
     for place, suffix, used in [(folder, ".html", pages), (thumbnails.folder, ".jpg", photos)]:
         for file in (place / name for name in names_in(place)):
             unused = file.suffix == suffix and file.stem.removesuffix("-cover") not in used

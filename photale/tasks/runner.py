@@ -108,7 +108,8 @@ def find_work(job: Job, name: str) -> Work:
             """,
             params=[name],
         ).to_arrow_table()
-    missing, reused = [], []
+    missing: list[Entry] = []
+    reused: list[Entry] = []
     if len(due):
         with job.store.connect() as db:  # Any profile's result will do.
             db.register("due", due)
@@ -158,7 +159,7 @@ def commit(job: Job, name: str, receipt: Receipt, run: dict[str, Any] | None = N
     """Make a receipt's results current. `run` is the stage's row of `runs`, once it has ended."""
     with job.store.commit() as manifest:
         manifest.add(receipt.parts)
-        stamp = {"run_id": job.run_id, "profile": job.profile, "stage": name}
+        stamp: Entry = {"run_id": job.run_id, "profile": job.profile, "stage": name}
         runs = [stamp | run | {"settings": job.recipe(name)}] if run else []
         stamp |= {"commit": manifest.commit, "passing": False}
         if STAGES[name].shared:
