@@ -65,7 +65,6 @@ class Walk:
 
     def _sort(self, entry: os.DirEntry[str], root: Path, folders: list[Path]) -> bool:
         """Whether the entry is a file. A folder to look into goes on `folders`."""
-        path = files.locate(entry.path)
         try:
             if entry.is_symlink():
                 entry.stat()
@@ -73,8 +72,9 @@ class Walk:
                 self.passed_over["other files"] += not entry.is_file()  # Reading a pipe hangs.
                 return entry.is_file()
         except OSError as error:  # A link to a drive that is not there, or to itself.
-            self.unreadable[as_text(path)] = error.strerror or str(error)
+            self.unreadable[as_text(entry.path)] = error.strerror or str(error)
             return False
+        path = files.locate(entry.path)
         derived = path.parent.suffix == ".photoslibrary" and entry.name.lower() not in (
             "originals",
             "masters",

@@ -37,7 +37,7 @@ class Thumbnails:
             for chapter in chapters
             for passage in chapter.photos
             # Terms given in place of a photo have a name, not a path.
-            if passage.path and on_disk(passage.path).is_absolute() and not self.file(passage)
+            if passage.path and not self.file(passage) and on_disk(passage.path).is_absolute()
         }
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(self._make, missing, missing.values()))
