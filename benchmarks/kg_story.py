@@ -11,7 +11,6 @@ import argparse
 import random
 import sys
 import tempfile
-from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -27,10 +26,11 @@ from photale.storage.store import Store
 from photale.text.notation import FRAME
 from photale.training.papers.bench import Bench
 from photale.training.papers.kg_story_distiller import load_examples
+from photale.training.papers.kg_story_writer import resize
 from photale.training.papers.loop import validate
 from photale.training.papers.stories import load_corpora
 
-DECOYS, STORIES, BATCH = 9, 200, 50
+DECOYS, STORIES, BATCH = 9, 100, 50
 
 
 def mean(values: list[float]) -> str:
@@ -83,7 +83,7 @@ def ranker(bench: Bench) -> None:
     for number, plan in enumerate(plans):
         for gap, true in list(enumerate(plan))[1:-1]:
             pool = [s for n, s in known if n != number and len(s) == len(true) and s != true]
-            if (number, true) in known and len(pool) >= DECOYS:
+            if true and network.vocabulary.ids.keys() >= set(true) and len(pool) >= DECOYS:
                 candidates = [true, *chance.sample(pool, DECOYS)]
                 filled = [[*plan[:gap], terms, *plan[gap + 1 :]] for terms in candidates]
                 for name, perplexities in models.items():
@@ -97,14 +97,11 @@ def ranker(bench: Bench) -> None:
 
 
 def lengths(bench: Bench) -> None:
-    """A plan of four drops a story's middle; a longer one takes from the next story's middle."""
-    network, plans = load(Writer, bench, "writer"), [s.terms for s in load_corpora(bench).held_out]
+    network, held_out = load(Writer, bench, "writer"), load_corpora(bench).held_out
+    sample = random.Random(0).sample(range(len(held_out)), STORIES)
     rows = []
     for asked in (4, 5, 6, 7):
-        asks = [
-            [*plan[:2], *[plan[2], *other[2:4]][: asked - 4], *plan[3:]]
-            for plan, other in pairwise(plans[: STORIES + 1])
-        ]
+        asks = [resize(held_out, index, asked).terms for index in sample]
         stories = [story.words for story in network.write(asks, exact=False)]
         ended = [len(story) == asked and story[-1][-1] in ENDINGS for story in stories]
         said = [

@@ -4,7 +4,6 @@ from typing import Any
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
-from prefect.utilities.annotations import opaque
 
 from photale.training import papers
 from photale.training.papers.bench import Bench
@@ -24,4 +23,4 @@ def learn(model: str, bench: Bench, hyper: dict[str, Any]) -> None:
 def train(benches: dict[str, Bench], hyper: dict[str, Any]) -> None:
     """Train each model at its bench. A stopped run resumes from the bench's folder."""
     for model, bench in benches.items():
-        learn(model, opaque(bench), hyper)
+        learn(model, bench, hyper)

@@ -11,6 +11,7 @@ from photale.models.papers import kg_story_writer
 from photale.models.papers.kg_story_distiller import Album, Distiller
 from photale.models.papers.kg_story_ranker import Ranker
 from photale.models.papers.kg_story_writer import Example, Writer
+from photale.training.papers.kg_story_writer import resize
 from photale.training.papers.loop import Hyper, Lesson, Run, fit
 
 NOUNS = "dog cat boat cake tree ball hill kite".split()
@@ -105,3 +106,9 @@ def test_even_an_untrained_writer_keeps_to_its_plan_and_repeats_no_word_in_a_sen
     told = Writer(WORDS, 8, 2, 1, 0).eval().write(asked)
     assert [len(story.words) for story in told] == [1, 4, 12]
     assert all(len(set(words)) == len(words) > 0 for story in told for words in story.words)
+
+
+def test_a_resized_story_keeps_its_ends_and_each_sentence_its_terms():
+    stories = [Example(text, text.upper()) for text in ("abcde", "vwxyz")]
+    for length, wanted in {2: "vz", 4: "vwxz", 5: "vwxyz", 7: "vwxybcz"}.items():
+        assert list(map("".join, resize(stories, 1, length))) == [wanted, wanted.upper()]

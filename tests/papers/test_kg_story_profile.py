@@ -95,7 +95,8 @@ def test_training_leaves_checkpoints_and_curves(data, profile):
         curves = pq.read_table(data / "learned" / f"{model}.curves.parquet").to_pylist()
         losses = [row["loss"] for row in curves if row["split"] == "validation"]
         assert losses[-1] < losses[0]
-    assert list(dict.fromkeys(row["lesson"] for row in curves)) == ["roc", "roc and vist"]
+    lessons = list(dict.fromkeys(row["lesson"] for row in curves))
+    assert lessons == ["roc", "roc and vist", "other lengths"]
     features = photale.sql(
         "SELECT DISTINCT photo_id FROM regions", store=data / "learned/work/store"
     )
