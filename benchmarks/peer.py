@@ -1,6 +1,6 @@
-"""The peer: SmolVLM-256M-Instruct tells albums in one prompt each. Prints its times as JSON.
+"""The peer: SmolVLM tells albums in one prompt each. Prints its time and stories as JSON.
 
-python benchmarks/peer.py ALBUM... [--batch N] [--int8]
+python benchmarks/peer.py MODEL ALBUM... [--batch N] [--int8]
 """
 
 import argparse
@@ -13,7 +13,6 @@ import torch
 from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoTokenizer
 
-MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PROMPT = (
     "These five photos are from one album, in order. Write a short story of five sentences, one"
     " sentence for each photo."
@@ -30,15 +29,16 @@ def pixels(path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
     parser.add_argument("albums", nargs="+", type=Path)
     parser.add_argument("--batch", type=int, default=1)
     parser.add_argument("--int8", action="store_true")
     args = parser.parse_args()
 
-    tokenizer = AutoTokenizer.from_pretrained(MODEL)
-    model = AutoModelForImageTextToText.from_pretrained(MODEL, dtype=torch.float32).eval()
+    tokenizer = AutoTokenizer.from_pretrained(args.model)
+    model = AutoModelForImageTextToText.from_pretrained(args.model, dtype=torch.float32).eval()
     if args.int8:
-        model = torch.ao.quantization.quantize_dynamic(model, {torch.nn.Linear})
+        model = torch.ao.quantization.quantize_dynamic(model, {torch.nn.Linear}, inplace=True)
     prompt = f"<|im_start|>User:{PHOTO * 5}{PROMPT}<end_of_utterance>\nAssistant:"
     stories, start = [], time.perf_counter()
     for first in range(0, len(args.albums), args.batch):

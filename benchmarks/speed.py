@@ -1,120 +1,120 @@
 """Photale beside SmolVLM-256M, in one run, on the same photos and cores.
 
-python benchmarks/speed.py PHOTOS [--albums 100] [--peer-albums 3] [--best-peer]
+    python benchmarks/speed.py [PHOTOS] [--albums 200] [--peer-albums 3] [--peer-batch 4]
 
-PHOTOS is a folder or a zip of JPEGs, dealt into albums of five. Photale is timed as a whole
-process on a new store, start-up included. The peer's rate leaves its start-up out, so a few albums
-measure it and the ratio errs in its favour. Models are on disk before the clock starts.
+PHOTOS is a folder or a zip of JPEGs, dealt into albums of five; without it, crops of scikit-image's
+samples are. Photale is timed as a whole process on a new store, start-up included. The peer's rate
+leaves its start-up out, so a few albums measure it and the ratio errs in its favour. Models are on
+disk before the clock starts.
 """
 
 import argparse
+import contextlib
+import io
 import json
-import subprocess
+import shutil
+import statistics
 import sys
 import tempfile
 import time
-import zipfile
-from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-from huggingface_hub import snapshot_download
+import matrix
+from albums import deal
+from timing import PHOTALE, row, table, timed
 
 import photale
+from photale.models import hub
+from photale.models.devices import cores
 
-PHOTALE = [sys.executable, "-m", "photale"]
-PEER = [sys.executable, str(Path(__file__).with_name("peer.py"))]
-
-
-@dataclass
-class Timed:
-    seconds: float
-    gigabytes: float
-    output: str
+PEER_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+PEER_FILES = ("generation_config.json", "tokenizer_config.json")
+ON_CPU = {"device": "cpu"}
 
 
-def timed(*command):
-    """Run a command. Its memory is the peak of the sum over it and its children."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors)
-        while True:
-            try:
-                code = process.wait(0.25)
-                break
-            except psutil.TimeoutExpired:
-                peak = max(peak, resident(process))
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        errors.seek(0)
-        if code:
-            sys.exit(errors.read())
-        return Timed(seconds, peak / 1e9, output.read())
+def tell(albums, store):
+    library = store.with_name(f"{store.name}-photos")
+    for album in albums:
+        shutil.copytree(album, library / album.name)
+    run = timed(*PHOTALE, "tell", library, "--store", store, "--json", "--set", "device=cpu")
+    assert len(json.loads(run.output)) == len(albums)
+    return run
 
 
-def resident(process):
-    try:
-        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
-    except psutil.NoSuchProcess:
-        return 0
+def peer(*arguments):
+    model = hub.pretrained(PEER_MODEL, (*hub.FILES, *PEER_FILES))
+    return timed(sys.executable, Path(__file__).with_name("peer.py"), model, *arguments)
 
 
-def deal(source, folder, count):
-    root = zipfile.Path(source) if source.is_file() else source
-    photos = sorted((p for p in root.iterdir() if p.suffix.lower() == ".jpg"), key=lambda p: p.name)
-    if len(photos) < 5 * count:
-        sys.exit(f"{source} has {len(photos)} JPEGs, and this run needs {5 * count}")
-    albums = [folder / f"{number:04}" for number in range(count)]
-    for index, photo in enumerate(photos[: 5 * count]):
-        albums[index // 5].mkdir(parents=True, exist_ok=True)
-        (albums[index // 5] / f"{index % 5}.jpg").write_bytes(photo.read_bytes())
-    return albums
+def warm_seconds(albums, store):
+    """For each album but the first, which downloads and loads the models."""
+    seconds = []
+    for album in albums:
+        start = time.perf_counter()
+        with contextlib.redirect_stderr(io.StringIO()):
+            photale.tell(album, store=store, settings=ON_CPU)
+        seconds.append(time.perf_counter() - start)
+    return seconds[1:]
+
+
+def peers(albums, alone, batch):
+    """Each setting's seconds an album, with its whole run."""
+    settings = {"plain": albums[:alone], "int8": [*albums[:alone], "--int8"]}
+    batched = [*albums[:batch], "--batch", batch]
+    settings |= {f"batches of {batch}": batched, f"int8, batches of {batch}": [*batched, "--int8"]}
+    runs = {name: peer(*arguments) for name, arguments in settings.items()}
+    return {name: (json.loads(run.output)["seconds_per_album"], run) for name, run in runs.items()}
+
+
+def stages(store, albums, whole, profiles, peak):
+    table("stage", "seconds", "share", "int8 rate", f"of the {peak / 1e9:.0f} G/s peak")
+    query = "SELECT stage, sum(seconds) FROM runs GROUP BY 1 ORDER BY min(started_at)"
+    seconds = dict(map(dict.values, photale.sql(query, store=store).to_pylist()))
+    seconds["start-up, flows, storybook"] = whole - sum(seconds.values())
+    for stage, spent in seconds.items():
+        rate = profiles[stage][0] * albums / spent if stage in profiles else None
+        rates = (f"{rate / 1e9:.0f} G/s", f"{rate / peak:.0%}") if rate else ("", "")
+        row(stage, f"{spent:.1f}", f"{spent / whole:.0%}", *rates)
 
 
 def main(folder):
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
-    parser.add_argument("--albums", type=int, default=100)
+    parser.add_argument("photos", type=Path, nargs="?")
+    parser.add_argument("--albums", type=int, default=200)
     parser.add_argument("--peer-albums", type=int, default=3)
-    parser.add_argument("--best-peer", action="store_true", help="also run it batched and in int8")
-    parser.add_argument("--store", type=Path, default=folder / "store", help="a new store to keep")
+    parser.add_argument("--peer-batch", type=int, default=4)
     args = parser.parse_args()
-    *albums, spare = deal(args.photos, folder / "dealt", args.albums + 1)
-    spare = spare.rename(folder / "spare")
+    if args.albums < max(2, args.peer_albums, args.peer_batch):
+        parser.error("--albums must be at least 2, and as many as the peer tells")
+    albums = deal(args.photos, folder / "albums", args.albums)
 
-    snapshot_download(
-        "HuggingFaceTB/SmolVLM-256M-Instruct", allow_patterns=["*.json", "*.safetensors"]
-    )
-    photale.tell(spare, store=folder / "warm")
-    start = time.perf_counter()
-    photale.tell(albums[0], store=folder / "warm")
-    warm = time.perf_counter() - start
-
-    peers = {"plain": timed(*PEER, *albums[: args.peer_albums])}
-    if args.best_peer:
-        some = [*albums[: args.peer_albums], "--batch", args.peer_albums]
-        peers |= {"batched": timed(*PEER, *some), "batched, int8": timed(*PEER, *some, "--int8")}
-    rates = {name: json.loads(run.output)["seconds_per_album"] for name, run in peers.items()}
-    ours = timed(*PHOTALE, "tell", folder / "dealt", "--store", args.store, "--json")
-    assert len(json.loads(ours.output)) == args.albums
-
+    warm = statistics.median(warm_seconds(albums[:6], folder / "warm"))
+    one, peer_one = tell(albums[:1], folder / "one"), peer(albums[0])
+    tenth = tell(albums[: max(1, args.albums // 10)], folder / "tenth")
+    ours = tell(albums, folder / "all")
     each = ours.seconds / args.albums
-    print(f"{args.albums} albums: {each:.2f} s an album, {ours.gigabytes:.2f} GB")
-    query = "SELECT stage, sum(seconds) AS seconds FROM runs GROUP BY 1 ORDER BY min(started_at)"
-    for row in photale.sql(query, store=args.store).to_pylist():
-        print(f"  {row['stage']:9}{row['seconds']:7.1f} s")
-    for name, rate in rates.items():
-        memory = peers[name].gigabytes
-        print(f"peer, {name}: {rate:.1f} s an album, {memory:.2f} GB; we are {rate / each:.1f}x")
+    rates = peers(albums, args.peer_albums, args.peer_batch)
+    plain, best = rates["plain"][0], min(rate for rate, _ in rates.values())
 
-    one = timed(*PHOTALE, "tell", spare, "--store", folder / "one").seconds
-    peer_one = peers["plain"].seconds - (args.peer_albums - 1) * rates["plain"]
-    print(f"one album, whole process: {one:.1f} s, {one / peer_one:.2f} of the peer's")
-    print(f"one more album, warm API: {warm:.1f} s, {warm / rates['plain']:.2f} of the peer's")
-    imports = timed(sys.executable, "-c", "from transformers import LlamaForCausalLM").seconds
-    for command in (["--help"], ["sql", "SELECT title FROM stories", "--store", args.store]):
-        seconds = timed(*PHOTALE, *command).seconds
-        print(f"{command[0]}: {seconds:.2f} s, {seconds / imports:.2f} of importing transformers")
+    table(f"on {cores()} cores", "seconds an album", "peak memory", "Photale is")
+    row(f"Photale, {args.albums} albums", f"{each:.2f}", f"{ours.gigabytes:.2f} GB", "")
+    for name, (rate, run) in rates.items():
+        row(f"peer, {name}", f"{rate:.2f}", f"{run.gigabytes:.2f} GB", f"{rate / each:.1f} times")
+
+    table("work", "measured", "against", "ratio", "target")
+    for work, measured, against, target in [
+        ("albums a second, against the plain peer", 1 / each, 1 / plain, "at least 10"),
+        ("albums a second, against its best", 1 / each, 1 / best, "at least 4"),
+        ("one album, whole process, seconds", one.seconds, peer_one.seconds, "at most 0.5"),
+        ("one more album, warm API, seconds", warm, plain, "at most 0.25"),
+        ("against a tenth of the albums, seconds", ours.seconds, tenth.seconds, "at most 11"),
+        ("against a tenth of the albums, GB", ours.gigabytes, tenth.gigabytes, "at most 1.2"),
+    ]:
+        row(work, f"{measured:.2f}", f"{against:.2f}", f"{measured / against:.2f}", target)
+
+    # The arithmetic is counted on a sample, since the profiler slows a run down.
+    profiles = matrix.profile(albums[:10], folder)
+    stages(folder / "all", args.albums, ours.seconds, profiles, matrix.peak_rate())
 
 
 if __name__ == "__main__":

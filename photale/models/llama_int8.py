@@ -24,7 +24,7 @@ class OnnxModel(LanguageModel):
     on that text alone, or a story would depend on its batch.
     """
 
-    capacity = 24_576
+    capacity = 16_384
 
     def __init__(self, model: str, adapter: Path) -> None:
         folder = hub.pretrained(model)
