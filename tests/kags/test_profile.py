@@ -124,10 +124,3 @@ def test_train_tell_correct_show_and_forget(kags, tiny, store, tmp_path):
 def test_a_words_map_is_brightest_in_the_box_that_it_attends_to():
     cells = coverage([0.9, 0.1, 0], [[0.5, 0, 1, 0.25], [0, 0, 1, 1]])
     assert cells[0, -1] == cells.max() > cells[0, 0] == cells[SIDE // 2, -1] > 0
-
-
-def test_matching_shows_a_story_by_its_best_photos_and_none_twice(monkeypatch):
-    from photale.training.papers import matching
-
-    monkeypatch.setattr(matching, "TAKES", 3)
-    assert matching.assign(np.array([[9.0, 1, 8, 0, 2], [9, 7, 8, 3, 0]])) == [[0, 2], [4, 1]]

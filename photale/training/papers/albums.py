@@ -19,7 +19,7 @@ from photale.tasks.runner import run_stage
 from photale.tasks.stage import by_album
 from photale.text.corpora import Story, read_stories
 from photale.training.papers.bench import Bench
-from photale.training.papers.matching import match_albums
+from photale.training.papers.matching import caption_stories, match_albums
 
 SPLITS = ("train.story-in-sequence.json", "val.story-in-sequence.json")
 
@@ -35,6 +35,8 @@ class Album:
 class Albums:
     train: list[Album]
     held_out: list[Album]
+    #: With the stand-in only: its training photos five at a time, under Flickr8k's captions.
+    captioned: list[Album]
     photo_ids: list[str]
     job: Job
     #: Where arrays too large for memory are kept while in use.
@@ -66,7 +68,8 @@ class Albums:
 def load_albums(bench: Bench) -> Albums:
     """VIST's albums if the data has its photos, and else the stand-in. Extracts what is missing."""
     folder = bench.data / "vist"
-    if not ((folder / SPLITS[0]).exists() and next(Walk().photos(folder), None)):
+    official = (folder / SPLITS[0]).exists() and next(Walk().photos(folder), None)
+    if not official:
         folder = bench.kept("albums")
         print("no VIST photos: using Flickr8k's, matched to VIST's val stories", file=sys.stderr)
         if not all((folder / name).exists() for name in SPLITS):
@@ -79,16 +82,17 @@ def load_albums(bench: Bench) -> Albums:
             [job.roots],
         ).fetchall()
     places = {PurePath(path).stem: place for place, (path, _) in enumerate(found)}
-    train, held_out = (
+    told, kept_back = (list(read_stories(folder / name)) for name in SPLITS)
+    train, held_out, captioned = (
         [
             Album(story, [places[photo] for photo in story.photo_ids])
-            for story in read_stories(folder / name)
+            for story in stories
             # Some of VIST's photos are broken, and the papers leave their stories out.
             if story.photo_ids and places.keys() >= set(story.photo_ids)
         ]
-        for name in SPLITS
+        for stories in (told, kept_back, [] if official else caption_stories(bench, told))
     )
-    return Albums(train, held_out, [id for _, id in found], job, bench.kept(""))
+    return Albums(train, held_out, captioned, [id for _, id in found], job, bench.kept(""))
 
 
 def _extract(bench: Bench, files: list[Path]) -> Job:

@@ -29,6 +29,8 @@ class Hyper(loop.Hyper):
     layers: int = Field(6, ge=1)
     #: How often the stories must use a word for it to be written.
     at_least: int = Field(4, ge=1)
+    #: Only with the stand-in for VIST, whose photos fit their sentences too loosely to teach much.
+    caption_epochs: int = Field(3, ge=0)
     # The paper does not give these three.
     heads: int = Field(8, ge=1)
     channels: int = Field(128, ge=1)
@@ -42,7 +44,7 @@ class Hyper(loop.Hyper):
 
 
 def learn(bench: Bench, hyper: Hyper) -> None:
-    photos, train, held_out = read_examples(bench)
+    photos, train, held_out, captioned = read_examples(bench)
     # The stand-in for VIST shows each story several times.
     stories = dict.fromkeys(tuple(map(tuple, album.sentences)) for album in train)
     words = Vocabulary.count((line for story in stories for line in story), hyper.at_least)
@@ -51,12 +53,13 @@ def learn(bench: Bench, hyper: Hyper) -> None:
     variant, widths = bench.settings.kags.variant, (photos.regions.shape[-1], photos.maps.shape[-1])
     sizes = hyper.model_dump(include=SIZES)
     network = Kags(words, sorted(read - set(words)), *widths, variant, **sizes)
-    lessons = [loop.Lesson("vist", train, hyper.epochs)]
-    loop.fit(network, bench.run(variant), hyper, lessons, held_out)
+    lessons = [loop.Lesson("captions", captioned, hyper.caption_epochs)] if captioned else []
+    lessons.append(loop.Lesson("vist", train, hyper.epochs))
+    loop.fit(network, bench.run(variant, bench.settings.regions), hyper, lessons, held_out)
 
 
-def read_examples(bench: Bench) -> tuple[Photos, list[Album], list[Album]]:
-    """Every photo's features, then the albums to train on and those held out."""
+def read_examples(bench: Bench) -> tuple[Photos, list[Album], list[Album], list[Album]]:
+    """Every photo's features, then the albums to train on, those held out, and the captioned."""
     settings, store = bench.settings, bench.store
     # First, so that a missing graph is not found only after hours of extraction.
     graphs = knowledge(
@@ -71,11 +74,11 @@ def read_examples(bench: Bench) -> tuple[Photos, list[Album], list[Album]]:
     triples = [[(row["head"], row["relation"], row["tail"]) for row in own] for own in found]
     regions = albums.regions(settings.regions.count)
     photos = Photos(regions.vectors, regions.mask, albums.maps(), triples)
-    train, held_out = (
+    train, held_out, captioned = (
         [Album(photos, a.photos, [split(clean(s)) for s in a.story.sentences]) for a in some]
-        for some in (albums.train, albums.held_out)
+        for some in (albums.train, albums.held_out, albums.captioned)
     )
-    return photos, train, held_out
+    return photos, train, held_out, captioned
 
 
 def _words(triple: tuple[str, ...]) -> list[str]:

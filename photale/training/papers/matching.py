@@ -6,6 +6,7 @@ stories come from other VIST albums than the rest, and are shown by other photos
 
 import json
 import math
+import random
 import zipfile
 import zlib
 from collections import Counter
@@ -18,16 +19,17 @@ from photale.models.papers.wording import split
 from photale.text.corpora import Story, read_captions, read_stories
 from photale.training.workbench import Workbench
 
-STORIES, PHOTOS = 360, 1300
+STORIES, PHOTOS = 256, 1000
 #: Each story is shown this many times, by different photos.
 TAKES = 4
 #: One in so many albums, and one in so many photos.
 HELD_OUT = 5
+CAPTIONS = "flickr8k/train_captions.json"
 
 
 def match_albums(bench: Workbench, folder: Path) -> None:
     """Write train and val.story-in-sequence.json into `folder`, with their photos below it."""
-    captions = read_captions(bench.source("flickr8k/train_captions.json"))
+    captions = read_captions(bench.source(CAPTIONS))
     stories = most_picturable(list(read_stories(bench.source("vist/val.jsonl"))), captions)
     bench.texts([sentence for story in stories for sentence in story.sentences])
     names, photos = bench.photos(PHOTOS)
@@ -40,6 +42,22 @@ def match_albums(bench: Workbench, folder: Path) -> None:
         unfinished = folder / f"{part}.part"
         unfinished.write_text(json.dumps({"annotations": [[row] for row in rows]}))
         unfinished.replace(folder / f"{part}.story-in-sequence.json")
+
+
+def caption_stories(bench: Workbench, stories: list[Story], length: int = 5) -> list[Story]:
+    """The captions of these stories' photos, strung together at random."""
+    shown = {photo for story in stories for photo in story.photo_ids or []}
+    pairs = [
+        (caption.sentences[0], photo)
+        for caption in read_captions(bench.source(CAPTIONS))
+        if (photo := Path(caption.id.rpartition("#")[0]).stem) in shown
+    ]
+    random.Random(0).shuffle(pairs)
+    groups = (pairs[start : start + length] for start in range(0, len(pairs), length))
+    return [
+        Story(f"captions-{number}", None, [text for text, _ in group], [id for _, id in group])
+        for number, group in enumerate(groups)
+    ]
 
 
 def most_picturable(stories: list[Story], captions: Iterable[Story]) -> list[Story]:
