@@ -1,6 +1,6 @@
 """`sql`: DuckDB over the views."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import duckdb
@@ -13,12 +13,22 @@ from photale.storage.store import Store
 def sql(query: str, *parameters: object, store: str | Path | None = None) -> pa.Table:
     """Run a query on the latest commit. Each `?` in it takes one of `parameters`."""
     # DuckDB may not notice Ctrl-C in the thread that runs a long query, so this one only waits.
-    with ThreadPoolExecutor(1) as pool, Store(store).connect(private=True) as db:
+    with Store(store).connect(private=True) as db, ThreadPoolExecutor(1) as pool:
+        running = pool.submit(_answer, db, query, parameters)
         try:
-            if not db.extract_statements(query):
-                raise UsageError("the query is empty")
-            result = pool.submit(db.sql, query, params=parameters or None).result()
-            return pa.table({}) if result is None else pool.submit(result.to_arrow_table).result()
-        except duckdb.Error as error:
-            # What follows a blank line is DuckDB's copy of the query.
-            raise PhotaleError(" ".join(str(error).split("\n\n")[0].split())) from error
+            return running.result()
+        finally:
+            while not running.done():  # DuckDB refuses to close a connection that is in use.
+                db.interrupt()
+                wait([running], timeout=0.1)
+
+
+def _answer(db: duckdb.DuckDBPyConnection, query: str, parameters: tuple[object, ...]) -> pa.Table:
+    try:
+        if not db.extract_statements(query):
+            raise UsageError("the query is empty")
+        result = db.sql(query, params=parameters or None)
+        return pa.table({}) if result is None else result.to_arrow_table()
+    except duckdb.Error as error:
+        # What follows a blank line is DuckDB's copy of the query.
+        raise PhotaleError(" ".join(str(error).split("\n\n")[0].split())) from error
