@@ -94,7 +94,7 @@ class KgStorySettings(Section):
 class Settings(Section):
     # Not part of any key: a result made on one device stands on another.
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    ray: str = Field("", pattern=r"^$|^[^/\s]+:\d{1,5}$")
+    ray: str = Field(default="", pattern=r"^$|^[^/\s]+:\d{1,5}$")
     # Nor is this: a checkpoint is known by its content.
     checkpoints: str = ""
 
