@@ -10,6 +10,8 @@ import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import ByteLevelBPETokenizer
 
+from photale.models.scenes import Scenes
+
 WIDTH = 64
 WORDS = {
     "person": ["man", "woman", "child"],
@@ -27,9 +29,9 @@ def build(folder: Path) -> Path:
 
     torch.manual_seed(0)
     random = np.random.default_rng(0)
-    words = [[word, role] for role, some in WORDS.items() for word in some]
+    words = [[word, role, f"{word}s"] for role, some in WORDS.items() for word in some]
     tokenizer = ByteLevelBPETokenizer()
-    text = " ".join(f"{word} {word.title()}" for word, _ in words) + " We saw the a and it ."
+    text = " ".join(f"{word} {word.title()}" for word, *_ in words) + " We saw the a and it ."
     tokenizer.train_from_iterator([" " + text] * 9, vocab_size=600, show_progress=False)
 
     size = {"hidden_size": WIDTH, "intermediate_size": 2 * WIDTH, "num_attention_heads": 2}
@@ -49,10 +51,11 @@ def build(folder: Path) -> Path:
         tokenizer.save(str(folder / model / "tokenizer.json"))
 
     count = len(words)
-    distiller = {
+    numbers = random.choice([0, 0, 0, 1, 2], (40, count))
+    distiller = Scenes(random.normal(0, 0.03, (40, WIDTH)), numbers).pack() | {
         "heads": random.normal(0, 0.1, (3, WIDTH + 1, count)).astype(np.float16),
         "rates": np.full(count, 0.1, np.float32),
-        "hidden": np.eye(7, 1, -2, np.float32),
+        "hidden": np.eye(10, 1, -2, np.float32),
         "output": np.array([[2], [-0.5]], np.float32),
         "alike": np.eye(count, dtype=bool),
         "fits": np.ones((count, count), bool),
@@ -63,8 +66,9 @@ def build(folder: Path) -> Path:
         f"{name}.down": random.normal(0, 0.2, (2, WIDTH)).astype(np.float16),
         f"{name}.up": random.normal(0, 0.2, (WIDTH // 2, 2)).astype(np.float16),
     }
-    things = {word: word for word, role in words if role != "action"}
-    save_file(adapter, folder / "writer.safetensors", {"things": json.dumps(things)})
+    things = {word: word for word, role, _ in words if role != "action"}
+    wording = json.dumps({"things": things, "habits": {}})
+    save_file(adapter, folder / "writer.safetensors", {"wording": wording})
 
     profile = folder / "tiny.toml"
     profile.write_text(

@@ -48,8 +48,11 @@ def run(args: Namespace) -> None:
         print(f"and {hidden} more")
     print()
     print_table(
-        ["photo", "sentence"],
-        [("bridge" if s["bridge"] else s["position"], s["text"]) for s in found.sentences],
+        ["sentence", "photo", "text"],  # Sentences count from 1, as `edit` takes them.
+        [
+            (s["number"] + 1, "bridge" if s["bridge"] else s["position"], s["text"])
+            for s in found.sentences
+        ],
     )
 
 

@@ -63,9 +63,10 @@ class GenerateSettings(MethodSettings):
     beams: int = Field(4, ge=1, le=16)
     temperature: float = Field(0.8, ge=0, le=2)
     length_bonus: float = Field(0.8, ge=0, le=2)
-    term_bonus: float = Field(1.0, ge=0)
+    term_bonus: float = Field(1.2, ge=0)
     intra_penalty: float = Field(6.0, ge=0)
     inter_penalty: float = Field(1.0, ge=0)
+    habit_penalty: float = Field(0.3, ge=0)
     unseen_penalty: float = Field(6.0, ge=0)
 
 

@@ -1,7 +1,7 @@
 """From an album's embeddings to the terms of one sentence per photo: who, does, what.
 
-- Three linear heads each have an opinion on every word, and one small network, which all words
-  share, weighs them into the chance that a person describing the photo would use the word.
+- A bank of scenes and three linear heads each have an opinion on every word. One small network,
+  which all words share, weighs them into the chance that a person would use the word of the photo.
 - Photos that look alike lend each other evidence, so that one of a funeral's photos does not
   become a parade. A word must still be likely in its own photo.
 - Terms are chosen together: one person, no two names for one thing, and a verb only if people
@@ -16,18 +16,22 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import safe_open
+from safetensors.numpy import load_file
 
 from photale.configs.settings import DistillSettings
 from photale.errors import PhotaleError
+from photale.models.scenes import Scenes, Votes
 
 #: Less likely than this, a word counts as not in the photo.
 VISIBLE = 0.15
 #: A bridge may pass through a thing or a place that is at least this likely.
-SPARE = 0.25
+SPARE = 0.36
+#: The commonplace (a street, a table) goes unmentioned when it is there, so it needs less.
+SPARE_IF_COMMON, COMMON = 0.21, 0.015
 #: Captions spread over more verbs than nouns, so a verb this likely is as good as sure.
 VERB = 0.36
 #: Seen in most photos and news in none, so no bridge is built on one.
-BACKDROP = "ceiling cloud grass light night road sand sky sun wall water".split()
+BACKDROP = "ceiling cloud light night sky sun wall".split()
 #: What is left of the chance of an occasion other than the album's. Any can be had in the rain.
 RIVAL = 0.35
 CONDITIONS = "flood fog night rain storm sunset".split()
@@ -36,7 +40,9 @@ STALENESS = 0.6
 #: A wrong person or animal is the worst slip, so one must be this much surer than other words.
 ACTOR_MARGIN = 0.12
 #: Given one of these and no object, the writer would have to make one up.
-NEED_AN_OBJECT = frozenset("carry catch cut hold open pull push throw wear".split())
+NEED_AN_OBJECT = frozenset(
+    "carry carve catch cut decorate hold open pour pull push repair throw wash wear".split()
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,8 @@ class Term:
     term: str
     role: str
     score: float
+    #: The term as a sentence would have it: plural if the photo shows several.
+    form: str
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class Reading:
 
     terms: list[Term]
     visible: list[Term]
-    #: The things and places that went unsaid and are no other name for what was said: a bridge's stock.
+    #: A bridge's stock: the likely things and places that the photo's sentence can do without.
     spare: list[str]
 
 
@@ -61,22 +69,23 @@ def affine(x: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return x @ weight[..., :-1, :] + weight[..., -1:, :]
 
 
-def evidence(opinions: np.ndarray, rates: np.ndarray) -> np.ndarray:
-    """What the judge sees of each word: (3, photos, words) to (photos, words, 6), near unit size."""
+def evidence(opinions: np.ndarray, votes: Votes, rates: np.ndarray) -> np.ndarray:
+    """What the judge sees: (3, photos, words) and votes to (photos, words, 9), near unit size."""
     cosine, from_text, from_photos = opinions
     # A rare word is believable when nothing else fits the photo as well as it does.
     lead = cosine - cosine.max(1, keepdims=True)
     standing = (cosine - cosine.mean(1, keepdims=True)) / cosine.std(1, keepdims=True)
     rarity = np.broadcast_to(np.log(rates) / 2 + 2, cosine.shape)
-    return np.stack(
-        [30 * cosine, 30 * lead, standing, 10 * from_text, 10 * from_photos, rarity], -1
-    )
+    heads = [30 * cosine, 30 * lead, standing, 10 * from_text, 10 * from_photos, rarity]
+    return np.stack([*heads, 3 * votes.share, np.log(votes.share + 1e-3) / 3, votes.lag / 4], -1)
 
 
 class Distiller:
     def __init__(self, path: Path) -> None:
         with safe_open(path, "np") as file:
-            self.words, self.roles = zip(*json.loads(file.metadata()["words"]), strict=True)
+            words = json.loads(file.metadata()["words"])
+            self.words, self.roles, self.plurals = zip(*words, strict=True)
+            self.scenes = Scenes.unpack(load_file(path), len(words))
             self.heads = file.get_tensor("heads").astype(np.float32)  # (3, width + 1, words)
             self.rates = file.get_tensor("rates")  # (words,): how often each is used at all
             self.judge = [file.get_tensor(name) for name in ("hidden", "output")]
@@ -86,20 +95,26 @@ class Distiller:
         self.is_person = np.isin(self.roles, "person")
         self.is_occasion = np.isin(self.roles, "occasion") & ~np.isin(self.words, CONDITIONS)
         self.is_actor = np.isin(self.roles, ["person", "animal"])
+        self.is_scenery = np.isin(self.roles, ["place", "thing"]) & ~np.isin(self.words, BACKDROP)
 
-    def chances(self, embeddings: np.ndarray, context: float) -> np.ndarray:
-        """(photos, width) to (photos, words)."""
+    def weigh(self, embeddings: np.ndarray, context: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's chance, and whether it is plural: (photos, width) to two (photos, words)."""
         if embeddings.shape[1] + 1 != self.heads.shape[1]:
             raise PhotaleError("distill.weights was not trained on this extract.model")
-        features = evidence(affine(embeddings, self.heads), self.rates)
-        own = affine(np.tanh(affine(features, self.judge[0])), self.judge[1])[..., 0]
-        own += self._check(standing=features[..., 2])
+        votes = self.scenes.vote(embeddings)
+        features = evidence(affine(embeddings, self.heads), votes, self.rates)
+        judged = affine(np.tanh(affine(features, self.judge[0])), self.judge[1])[..., 0]
+        # The judge learned from photos of people and dogs, so it finds a man in any landscape and
+        # doubts every lizard. The scenes and the word's own standing have no such habit.
+        voted = np.log((votes.share + 0.01) / (1.1 - votes.share))
+        standing = ~(self.is_verb | self.is_person) * (features[..., 2] - 2.6)
+        own = 0.7 * judged + 0.3 * voted + 0.4 * standing + 0.3
         # Unrelated photos have a cosine near 0.5, and those of one scene above 0.8.
         kinship = np.clip((embeddings @ embeddings.T - 0.5) / 0.3, 0, 1)
         shared = kinship @ own / kinship.sum(1, keepdims=True)
         logits = own + np.minimum(context * (shared - own), 0.5)
         chances = 1 / (1 + np.exp(-logits))
-        return self._one_occasion(chances, kinship) if context else chances
+        return self._one_occasion(chances, kinship) if context else chances, votes.plural > 0.5
 
     def _one_occasion(self, chances: np.ndarray, kinship: np.ndarray) -> np.ndarray:
         """Related photos are of one occasion: that with the most support among them."""
@@ -107,36 +122,28 @@ class Distiller:
         rivals = self.is_occasion & ~self.alike[support.argmax(1)]
         return np.where(rivals, RIVAL * chances, chances)
 
-    def _check(self, standing: np.ndarray) -> np.ndarray:
-        """Hold each word's logit to the photo itself, which the training photos cannot teach.
-
-        Nearly all of those show someone, so the judge finds a man in any landscape. Someone is
-        there only if the words for people and actions, taken together, fit the photo.
-        """
-        presence = standing[:, self.is_person | self.is_verb].mean(1, keepdims=True)
-        nobody = -np.logaddexp(0, -(presence + 0.12) / 0.07)
-        # They also lack most words, so a word that fits far better than the rest gets its due.
-        outstanding = ~self.is_verb * np.maximum(standing - 3.5, 0)
-        return outstanding + np.where(self.is_person, nobody, ~self.is_verb * 0.6 * (standing - 2.4))
-
     def read(self, embeddings: np.ndarray, settings: DistillSettings) -> list[Reading]:
         readings = []
         used: Counter[int] = Counter()
-        for chances in self.chances(embeddings, settings.context):
+        for chances, plural in zip(*self.weigh(embeddings, settings.context), strict=True):
             chosen = self._choose(chances, used, settings)
             used.update(chosen)
             visible = [word for word in np.argsort(-chances) if chances[word] >= VISIBLE]
-            spare = (chances >= SPARE) & ~self.is_verb & ~self.is_actor & ~self.alike[chosen].any(0)
-            spare &= ~np.isin(self.words, BACKDROP)
-            terms = self._terms(chosen, chances), self._terms(visible, chances)
-            readings.append(Reading(*terms, [self.words[word] for word in np.flatnonzero(spare)]))
+            likely = chances >= np.where(self.rates > COMMON, SPARE_IF_COMMON, SPARE)
+            spare = likely & self.is_scenery & ~self.alike[chosen].any(0)
+            scenery = [word for word in chosen if not (self.is_verb | self.is_actor)[word]]
+            spare[scenery[1:]] = (likely & self.is_scenery)[scenery[1:]]
+            terms = [[self._term(i, chances, plural) for i in some] for some in (chosen, visible)]
+            readings.append(
+                Reading(terms[0], terms[1], [self.words[word] for word in np.flatnonzero(spare)])
+            )
         return readings
 
     def _choose(
         self, chances: np.ndarray, used: Counter[int], settings: DistillSettings
     ) -> list[int]:
         sure = self._sure(chances, settings)
-        appeal = chances.copy()
+        appeal = chances * np.where(np.isin(self.words, "sit"), STALENESS, 1)  # Seldom the news.
         for word, times in used.items():
             appeal[word] *= STALENESS**times
         # Any sure word comes before any other; among the sure, a fresh one before a stale one.
@@ -173,9 +180,10 @@ class Distiller:
     def _sure(self, chances: np.ndarray, settings: DistillSettings) -> np.ndarray:
         return chances >= settings.confidence + ACTOR_MARGIN * self.is_actor
 
-    def _terms(self, words: list[int], chances: np.ndarray) -> list[Term]:
+    def _term(self, i: int, chances: np.ndarray, plural: np.ndarray) -> Term:
+        form = self.plurals[i] if plural[i] else self.words[i]
         # Rounded, so that a last-digit difference between devices makes nothing stale.
-        return [Term(self.words[i], self.roles[i], round(float(chances[i]), 3)) for i in words]
+        return Term(self.words[i], self.roles[i], round(float(chances[i]), 3), form)
 
 
 @lru_cache(maxsize=1)

@@ -18,7 +18,7 @@ from tokenizers import Tokenizer
 from photale.configs.settings import GenerateSettings
 from photale.models.language import Row
 from photale.models.outline import Line, Outline
-from photale.models.rules import ENDINGS, Rules
+from photale.models.rules import ENDINGS, Rules, Wording, cased, words
 
 MAX_SENTENCE_TOKENS = 24
 OPENING_TOKENS = 2
@@ -37,8 +37,8 @@ class Story:
 
 
 class Vocabulary:
-    def __init__(self, tokenizer: Tokenizer, things: Mapping[str, str]) -> None:
-        self.tokenizer, self.things = tokenizer, things
+    def __init__(self, tokenizer: Tokenizer, wording: Wording) -> None:
+        self.tokenizer, self.wording = tokenizer, wording
         self.pieces = tokenizer.decode_batch([[i] for i in range(tokenizer.get_vocab_size())])
         (self.full_stop,) = self.encode(".")
 
@@ -63,16 +63,21 @@ class Candidate:
 class Draft:
     def __init__(self, outline: Outline, vocabulary: Vocabulary, settings: GenerateSettings):
         self.vocabulary, self.settings = vocabulary, settings
-        self.rules = Rules(settings, vocabulary.things, len(outline.lines))
+        things, habits = vocabulary.wording
         # The first sentence earns as much for naming the album's setting as for its own terms.
         first, *rest = outline.lines
         first = replace(first, terms=first.terms + outline.gist[:1])
-        self.lines = [first, *rest, _title_line(outline)]
+        self.lines = [_lemmas(line, things) for line in (first, *rest)]
+        self.lines.append(_title_line(outline))
         self.cues = [vocabulary.encode(cue) for cue in outline.cues()]
         self.max_tokens = sum(len(cue) + MAX_SENTENCE_TOKENS for cue in self.cues) + 1
         # Seeded by the outline and not by its place in a batch.
         seed = hashlib.sha256(json.dumps([self.cues, settings.seed]).encode()).digest()
         self.random = np.random.default_rng(list(seed))
+        # Each story shuns its own choice of stock phrases, or the runner-up would be the new one.
+        shunned = dict(zip(habits, self.random.uniform(0, 2, len(habits)), strict=True))
+        habits = {phrase: weight * shunned[phrase] for phrase, weight in habits.items()}
+        self.rules = Rules(settings, Wording(things, habits), len(outline.lines))
         self.candidates = [Candidate(0, deque(self.cues[0]))]
         self.written: list[Candidate] = []
 
@@ -134,12 +139,17 @@ class Draft:
     def story(self) -> Story:
         *sentences, title = self.written
         score = min(sentence.score / sentence.tokens for sentence in sentences)
-        texts = [sentence.text.strip() for sentence in sentences]
-        return Story(title.text.strip(" .!"), texts, round(score, 3))
+        texts = [cased(sentence.text.strip()) for sentence in sentences]
+        return Story(cased(title.text.strip(" .!")), texts, round(score, 3))
 
 
 def _choosing(candidate: Candidate) -> bool:
     return not candidate.unread and not candidate.complete
+
+
+def _lemmas(line: Line, things: Mapping[str, str]) -> Line:
+    """The rules know a term by the lemmas of its words."""
+    return replace(line, terms=tuple(things.get(w, w) for w in words(" ".join(line.terms))))
 
 
 def _title_line(outline: Outline) -> Line:

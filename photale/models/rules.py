@@ -9,6 +9,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from photale.configs.settings import GenerateSettings
 from photale.models.outline import Line
@@ -22,9 +23,14 @@ FUNCTION_WORDS = DANGLING.union(
 )
 #: These are true only of the first sentence, and those only of the last.
 OPENERS = frozenset("began begin beginning first started".split())
-CLOSERS = frozenset("end ended ending final finally finish finished goodbye last".split())
+CLOSERS = frozenset("end ended ending final finally finish finished goodbye last left".split())
+#: A pronoun needs one of these in its photo.
+ANTECEDENTS = dict.fromkeys(["he", "him", "his"], frozenset({"man", "boy", "groom"}))
+ANTECEDENTS |= dict.fromkeys(["she", "her"], frozenset({"woman", "girl", "bride"}))
 ENDINGS = (".", "!")
 MIN_WORDS = 2
+#: The few terms that take a capital. The writer spells them without, as it does every word.
+CAPITALS = {word.lower(): word for word in "Christmas DJ Ferris Lego Santa".split()}
 
 _OPENING = re.compile(r" [A-Z][a-z]*")
 # No capital inside a sentence, so no names; no digits, so no counts or dates.
@@ -33,14 +39,21 @@ _SUFFIX = re.compile(r"(?<=...)(e?s|e|e[dr]s?|ings?)$")
 _WORD = re.compile(r"[a-z]+")
 
 
+class Wording(NamedTuple):
+    """What the rules know of words. It is learned with the adapter, and kept in its file."""
+
+    #: Each word that names something seeable, to its term.
+    things: Mapping[str, str]
+    #: The three-word phrases that the training stories overuse, and by how much.
+    habits: Mapping[str, float]
+
+
 class Rules:
     """The rules for one story, which remember the sentences written so far."""
 
-    def __init__(
-        self, settings: GenerateSettings, things: Mapping[str, str], sentences: int
-    ) -> None:
-        """`things` maps each word that names something seeable to its term."""
-        self.settings, self.things, self.remaining = settings, things, sentences
+    def __init__(self, settings: GenerateSettings, wording: Wording, sentences: int) -> None:
+        self.settings, self.remaining = settings, sentences
+        self.things, self.habits = wording
         self.said: Counter[str] = Counter()
         self.trigrams: set[tuple[str, ...]] = set()
         self.openings: Counter[tuple[str, ...]] = Counter()
@@ -58,8 +71,8 @@ class Rules:
             return math.inf
         settings, cost = self.settings, 0.0
         term = self.things.get(word, word)
-        if word in self.things and line.visible is not None and term not in line.visible:
-            cost += settings.unseen_penalty
+        if line.visible is not None and (word in self.things or word in ANTECEDENTS):
+            cost += settings.unseen_penalty * line.visible.isdisjoint(ANTECEDENTS.get(word, [term]))
         if word not in FUNCTION_WORDS:
             if _stem(word) in map(_stem, before):
                 cost += settings.intra_penalty
@@ -72,6 +85,7 @@ class Rules:
             cost += settings.unseen_penalty
         if line.terms:  # A title may echo its story.
             cost += 2 * settings.inter_penalty * ((*before[-2:], word) in self.trigrams)
+            cost += settings.habit_penalty * self.habits.get(" ".join([*before[-2:], word]), 0)
             cost += settings.inter_penalty * self.openings[(*before, word)]
         return cost
 
@@ -90,6 +104,10 @@ def _stem(word: str) -> str:
 
 def _ends_in(said: list[str], phrases: frozenset[str]) -> bool:
     return any(" ".join(said[start:]) in phrases for start in range(len(said)))
+
+
+def cased(text: str) -> str:
+    return re.sub(r"\w+", lambda word: CAPITALS.get(word[0].lower(), word[0]), text)
 
 
 def words(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -16,11 +16,12 @@ from photale.models.devices import use_cuda
 from photale.models.draft import Draft, Story, Vocabulary
 from photale.models.language import BatchTooLargeError, LanguageModel, Row
 from photale.models.outline import Outline
+from photale.models.rules import Wording
 
 
 class Writer:
-    def __init__(self, model: LanguageModel, tokenizer: Tokenizer, things: Mapping[str, str]):
-        self.model, self.vocabulary = model, Vocabulary(tokenizer, things)
+    def __init__(self, model: LanguageModel, tokenizer: Tokenizer, wording: Wording):
+        self.model, self.vocabulary = model, Vocabulary(tokenizer, wording)
 
     def write(self, outlines: Sequence[Outline], settings: GenerateSettings) -> list[Story]:
         while True:
@@ -56,11 +57,11 @@ class Writer:
 def load_writer(model: str, adapter: Path, device: str, _fingerprint: str) -> Writer:
     tokenizer = Tokenizer.from_file(str(hub.pretrained(model) / "tokenizer.json"))
     with safe_open(adapter, "np") as file:
-        things = json.loads(file.metadata()["things"])
+        wording = Wording(**json.loads(file.metadata()["wording"]))
     if use_cuda(device):
         from photale.models.llama_torch import TorchModel
 
-        return Writer(TorchModel(hub.pretrained(model), adapter, "cuda"), tokenizer, things)
+        return Writer(TorchModel(hub.pretrained(model), adapter, "cuda"), tokenizer, wording)
     from photale.models.llama_int8 import OnnxModel
 
-    return Writer(OnnxModel(model, adapter), tokenizer, things)
+    return Writer(OnnxModel(model, adapter), tokenizer, wording)

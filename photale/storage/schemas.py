@@ -95,7 +95,9 @@ SCHEMAS = {
         place=TEXT,
     ),
     "terms": _results(**_PLACE, photo_id=TEXT, slot=WHOLE, **_TERM, score=REAL),
-    "visible": _results(**_PLACE, photo_id=TEXT, term=TEXT, role=TEXT, score=REAL, spare=FLAG),
+    "visible": _results(
+        **_PLACE, photo_id=TEXT, term=TEXT, role=TEXT, score=REAL, spare=FLAG, form=TEXT
+    ),
     "paths": _results(
         **_PLACE,
         rank=WHOLE,

@@ -1,5 +1,6 @@
 """What a path would add to a story, and whether it has earned its place."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from photale.tasks.plans import Photo
@@ -19,16 +20,29 @@ def bridge_terms(path: Path, plan: list[Photo]) -> list[str]:
     return [path["head"], *verbs[:1], *filter(None, [path["middle"]]), path["tail"]]
 
 
+def kept_terms(plan: list[Photo], middles: Mapping[int, str | None]) -> list[list[str]]:
+    """Each photo's terms, less a spare one that the bridge in a gap beside it takes over."""
+    kept = [photo.terms for photo in plan]
+    for gap, middle in middles.items():
+        for position, photo in enumerate(plan[gap : gap + 2], gap):
+            if middle in photo.spare:
+                kept[position] = [term for term in kept[position] if term != middle]
+    return kept
+
+
 def objection(path: Path, terms: list[str], plan: list[Photo]) -> str | None:
     """Why a bridge may not be told, if there is a reason."""
     before, after = plan[path["position"] : path["position"] + 2]
+    kept = kept_terms(plan, {path["position"]: path["middle"]})
+    if any(path["middle"] in said for said in kept):
+        return "its middle is already in the story"
+    if set(terms) <= {*before.terms, *after.terms} - {path["middle"]}:
+        return "it only repeats its neighbours"
+    if path["middle"]:
+        return None
     if path["head"] in after.terms or path["tail"] in before.terms:
         return "both ends are in one photo"
-    if path["middle"] and any(path["middle"] in photo.terms for photo in plan):
-        return "its middle is already in the story"
-    if set(terms) <= {*before.terms, *after.terms}:
-        return "it only repeats its neighbours"
-    if not path["middle"] and not _shown(terms, path, plan):
+    if not _shown(terms, path, plan):
         return "neither photo shows it"
     return None
 

@@ -16,6 +16,10 @@ class Photo:
     visible: dict[str, float] | None
     #: Those of the visible words that are people or animals.
     actors: set[str] = field(default_factory=set)
+    #: Those that a bridge may take for its middle.
+    spare: set[str] = field(default_factory=set)
+    #: Each of the visible words as a sentence would have it, singular or plural.
+    forms: dict[str, str] = field(default_factory=dict)
 
 
 #: SQL for the terms that are sure enough to say. A photo's best term is said whatever its score.
@@ -43,6 +47,10 @@ def read_plans(db: Database) -> dict[str, list[Photo]]:
         for row in visible.get(album, []):
             if (seen := photos[row["position"]].visible) is not None:
                 seen[row["term"]] = row["score"]
+            if row["spare"]:
+                photos[row["position"]].spare.add(row["term"])
+            if row["form"]:
+                photos[row["position"]].forms[row["term"]] = row["form"]
             if row["role"] in ("person", "animal"):
                 photos[row["position"]].actors.add(row["term"])
         plans[album] = list(photos.values())

@@ -1,12 +1,13 @@
 """Learn the distiller's head from Flickr8k's pairs and VIST's text.
 
-A few thousand photos cannot teach 600 words one by one, so three weak opinions are weighed by one
+A few thousand photos cannot teach 600 words one by one, so four weak opinions are weighed by one
 small network that all words share, fitted on real photos:
 
 1. SigLIP's own cosine between the photo and the word;
 2. a ridge regression from what was written about a VIST photo, embedded as text and moved across
    the gap to where photos lie, to the words used. It knows weddings and parades;
-3. a ridge regression from Flickr8k's photos to their captions' words. It knows real pixels.
+3. a ridge regression from Flickr8k's photos to their captions' words. It knows real pixels;
+4. the vote of the scenes that match the photo best. It knows the rare words.
 """
 
 import json
@@ -21,8 +22,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from photale.models.distiller import affine, evidence
+from photale.models.scenes import Scenes
 from photale.models.siglip import unit
-from photale.training.lexicon import Word
+from photale.training.lexicon import Word, plural
 
 #: Two words whose centred prompts have a greater cosine name much the same thing.
 ALIKE = 0.4
@@ -46,7 +48,9 @@ def mentions(sentences: Sequence[Sentence], words: list[Word]) -> np.ndarray:
     return used
 
 
-def fit(prompts: np.ndarray, photos: Examples, texts: Examples) -> dict[str, np.ndarray]:
+def fit(
+    prompts: np.ndarray, scenes: Scenes, photos: Examples, texts: Examples
+) -> dict[str, np.ndarray]:
     """The distiller's heads, rates and judge. `prompts` embeds each word: (words, width)."""
     x, labels = photos.embeddings, photos.shares > 0
     moved = texts.embeddings - texts.embeddings.mean(0) + x.mean(0)
@@ -64,7 +68,8 @@ def fit(prompts: np.ndarray, photos: Examples, texts: Examples) -> dict[str, np.
         opinions[2, fold] = affine(x[fold], _ridge(x[rest], photos.shares[rest]))
     # Flickr8k is mostly dogs and children. People's albums are more like VIST.
     rates = (_rates(photos) + _rates(texts)) / 2
-    judge = _judge(evidence(opinions, rates).reshape(labels.size, -1), labels.ravel())
+    features = evidence(opinions, scenes.vote(x), rates)
+    judge = _judge(features.reshape(labels.size, -1), labels.ravel())
     return {"heads": heads.astype(np.float16), "rates": rates.astype(np.float32)} | judge
 
 
@@ -105,4 +110,5 @@ def pair_tables(prompts: np.ndarray, used: np.ndarray, words: list[Word]) -> dic
 
 def save(path: Path, words: list[Word], tensors: dict[str, np.ndarray]) -> None:
     tensors = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    save_file(tensors, path, {"words": json.dumps([[word.term, word.role] for word in words])})
+    listed = [[word.term, word.role, plural(word.term)] for word in words]
+    save_file(tensors, path, {"words": json.dumps(listed)})

@@ -1,24 +1,28 @@
 """The writer's training examples: people's stories, and those of a larger writer."""
 
 import json
+import math
 import random
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
 import pyarrow as pa
 
+from photale.models import rules
 from photale.models.outline import Line, Outline
 from photale.training.lexicon import Word
 from photale.training.writer import Example
 
-MODEL_WRITTEN = Path(__file__).parent / "model_written.jsonl"
+MODEL_WRITTEN = Path(__file__).parent / "stories"
 
 # What the decoding rules would let the writer say, and no longer than it should.
 _PLAIN = re.compile(r"[A-Z][a-z]*(?:(?:,? |-)(?:[a-z]+|I)|'[st]){2,15}[.!]")
 #: How often a line gets a term that has nothing to do with it, to teach leaving one out.
 NOISE = 0.15
+HABIT = 0.02
 
 
 def from_corpus(sentences: pa.Table, words: list[Word], count: int) -> list[Example]:
@@ -44,9 +48,20 @@ def from_corpus(sentences: pa.Table, words: list[Word], count: int) -> list[Exam
     return chance.sample(best, len(best))
 
 
-def model_written() -> Iterator[Example]:
-    """Stories that a large language model wrote for outlines that the distiller predicted."""
-    for row in map(json.loads, MODEL_WRITTEN.read_text(encoding="utf-8").splitlines()):
+def model_written(outlines: str) -> Iterator[Example]:
+    """A large language model's stories, for outlines that it "invented" or that we "predicted"."""
+    text = (MODEL_WRITTEN / f"{outlines}.jsonl").read_text(encoding="utf-8")
+    for row in map(json.loads, text.splitlines()):
         lines = tuple(Line(tuple(line["terms"]), "bridge" in line) for line in row["lines"])
         texts = [line["text"] for line in row["lines"]]
         yield Example(Outline(tuple(row["gist"]), lines), [*texts, row["title"] + "."])
+
+
+def habits(stories: list[Example]) -> dict[str, float]:
+    """Each trigram that more than `HABIT` of the stories use, with the log of its excess."""
+    counts: Counter[str] = Counter()
+    for story in stories:
+        sentences = [rules.words(text) for text in story.texts]
+        counts.update({" ".join(s[i : i + 3]) for s in sentences for i in range(len(s) - 2)})
+    excess = {phrase: count / len(stories) / HABIT for phrase, count in sorted(counts.items())}
+    return {phrase: round(math.log(times), 2) for phrase, times in excess.items() if times > 1}

@@ -5,11 +5,17 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from lemminflect import getInflection
+
 LEXICON = Path(__file__).with_suffix(".toml")
 #: These have a second, everyday sense ("the sun rose", "worth a view"), and are never held back.
 EVERYDAY = frozenset(
-    "view views leave leaves rose light fair step steps group model display present ride cross".split()
+    """view views leave leaves rose light fair step steps group model display present ride cross
+    star stars stable""".split()
 )
+#: Where lemminflect's first plural is not the one that people use.
+PLURALS = {noun: noun for noun in "bison fish fries people shrimp starfish".split()}
+PLURALS |= {"casino": "casinos", "flamingo": "flamingos", "groomsman": "groomsmen"}
 ENTRY = re.compile(r"([^,(]+?)\s*(?:\(([^)]*)\))?\s*(?:,|$)")
 
 
@@ -35,19 +41,13 @@ def things() -> dict[str, str]:
     nouns = [word for word in _read(LEXICON) if word.kind == "noun"]
     names = {name: word.term for word in nouns for name in word.synonyms}
     names |= {word.term: word.term for word in nouns}
-    forms = {form: term for name, term in names.items() for form in (name, _plural(name))}
+    forms = {form: term for name, term in names.items() for form in (name, plural(name))}
     return {form: term for form, term in forms.items() if form not in EVERYDAY}
 
 
-def _plural(noun: str) -> str:
-    for singular, plural in (
-        (r"man$", "men"),
-        (r"^child$", "children"),
-        (r"(?<=[^aeiou])y$", "ies"),
-    ):
-        if re.search(singular, noun):
-            return re.sub(singular, plural, noun)
-    return noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+def plural(noun: str) -> str:
+    *modifiers, head = noun.split()
+    return " ".join([*modifiers, PLURALS.get(head) or getInflection(head, "NNS")[0]])
 
 
 def _read(path: Path) -> list[Word]:

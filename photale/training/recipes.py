@@ -11,12 +11,14 @@ from tqdm import tqdm
 
 from photale.models import ngram, paperwork
 from photale.models.devices import use_cuda
+from photale.models.rules import Wording
+from photale.models.scenes import Scenes
 from photale.text.corpora import read_stories
-from photale.training import distiller, examples, lexicon
+from photale.training import distiller, examples, lexicon, scenes
 from photale.training.workbench import CORPORA, Workbench
 from photale.training.writer import BATCH, Trainer
 
-PHOTOS, DESCRIBED_PHOTOS = 1300, 2000
+PHOTOS, DESCRIBED_PHOTOS = 2500, 1500
 ROC_STORIES, VIST_STORIES = 60, 160
 RATE = 8e-4
 
@@ -76,12 +78,17 @@ def learn_distiller(bench: Workbench) -> None:
     described = list(vist)[:DESCRIBED_PHOTOS]
     texts = bench.texts([vist[photo][0] for photo in described])
     prompts = bench.texts([word.prompt for word in words])
-    tensors = distiller.fit(
+    bank = scenes.read_scenes()
+    seen = Scenes(bench.texts(bank), scenes.numbers(bank, words))
+    tensors = seen.pack() | distiller.fit(
         prompts,
+        seen,
         distiller.Examples(embeddings, shares(names)),
         distiller.Examples(texts, shares(described)),
     )
-    tensors |= distiller.pair_tables(prompts, np.concatenate(list(used.values())), words)
+    tensors |= distiller.pair_tables(
+        prompts, np.concatenate([*used.values(), seen.numbers > 0]), words
+    )
     distiller.save(bench.out / "distiller.safetensors", words, tensors)
 
 
@@ -92,11 +99,12 @@ def learn_paperwork(bench: Workbench) -> None:
 
 def learn_writer(bench: Workbench) -> None:
     """writer.safetensors: ROCStories, then VIST, then the stories of a larger writer."""
-    words, written = lexicon.read_lexicon(), list(examples.model_written())
+    words = lexicon.read_lexicon()
     lessons = {
         "roc": examples.from_corpus(bench.sentences("roc_stories"), words, ROC_STORIES),
         "vist": examples.from_corpus(bench.sentences("vist_stories"), words, VIST_STORIES),
-        "model-written": written,
+        "invented": list(examples.model_written("invented")),
+        "predicted": list(examples.model_written("predicted")),
     }
     device = "cuda" if use_cuda(bench.settings.device) else "cpu"
     trainer = Trainer(bench.settings.generate.model, bench.kept("writer.pt"), device)
@@ -104,7 +112,8 @@ def learn_writer(bench: Workbench) -> None:
         steps = tqdm(trainer.teach(name, lesson, RATE), name, len(lesson) // BATCH, disable=None)
         for loss in steps:
             steps.set_postfix(loss=loss)
-    trainer.save(bench.out / "writer.safetensors", lexicon.things())
+    wording = Wording(lexicon.things(), examples.habits(lessons["predicted"]))
+    trainer.save(bench.out / "writer.safetensors", wording)
 
 
 def _captions(bench: Workbench, corpus: str) -> dict[str, tuple[str, list[distiller.Sentence]]]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from transformers import AutoModelForCausalLM
 
 from photale.models import hub
 from photale.models.outline import Outline
+from photale.models.rules import Wording
 from photale.models.torch_loading import load_pretrained
 
 RANK, SCALE = 16, 2.0
@@ -85,14 +86,14 @@ class Trainer:
         logits = self.base.lm_head(hidden[scored]).float()
         return torch.nn.functional.cross_entropy(logits, targets[scored])
 
-    def save(self, path: Path, things: Mapping[str, str]) -> None:
+    def save(self, path: Path, wording: Wording) -> None:
         """Write the adapter as `language.adapter_updates` reads it."""
         tensors = {}
         for name, factor in self.factors.items():
             layer, side = re.split(r"\.lora_([AB])", name)[:2]
             part, scale = ("down", 1) if side == "A" else ("up", SCALE)
             tensors[f"{layer}.weight.{part}"] = (factor.detach() * scale).half().cpu()
-        save_file(tensors, path, {"things": json.dumps(things)})
+        save_file(tensors, path, {"wording": json.dumps(wording._asdict())})
 
     def _save_checkpoint(self) -> None:
         state = {"factors": self.factors, "optimizer": self.optimizer.state_dict()}

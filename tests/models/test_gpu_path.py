@@ -129,7 +129,7 @@ def cramped(owner, method, fits):
 def test_the_writer_halves_its_batch_until_it_fits(settings, files, when):
     beams, model = settings.generate.beams, TorchModel(*files, "cpu", torch.float32)
     vocabulary = load_writer(settings.generate.model, files[1], "cpu", "").vocabulary
-    writer = Writer(model, vocabulary.tokenizer, vocabulary.things)
+    writer = Writer(model, vocabulary.tokenizer, vocabulary.wording)
     expected = [story.sentences for story in writer.write(OUTLINES, settings.generate)]
 
     room = beams

@@ -12,9 +12,10 @@ from photale.configs.profile import load_settings
 from photale.models.distiller import Distiller
 from photale.models.ngram import TermModel
 from photale.models.outline import Line, Outline
+from photale.models.rules import Wording
 from photale.models.writer import load_writer
-from photale.training import examples, lexicon, recipes
-from photale.training.writer import Example, Trainer
+from photale.training import examples, lexicon, recipes, scenes
+from photale.training.writer import CHECKPOINT_EVERY, Example, Trainer
 
 CAPTIONS = [["A dog chases a ball.", "The dog is on the grass."], ["A woman eats a cake."] * 2]
 STORY = ["The girl rode a horse.", "She fed it an apple.", "The horse crossed a field."]
@@ -51,7 +52,7 @@ def test_train_learns_a_graph_a_ranker_and_a_distiller(data, tiny):
     )
     distiller = Distiller(out / "distiller.safetensors")
     photos = np.array(pq.read_table(out / "work/photos.parquet")["embedding"].to_pylist()[:2])
-    chances = distiller.chances(photos, context=0)
+    chances, _ = distiller.weigh(photos, context=0)
     ball, cake = distiller.words.index("ball"), distiller.words.index("cake")
     assert chances[0, ball] > chances[1, ball] and chances[1, cake] > chances[0, cake]
 
@@ -59,24 +60,38 @@ def test_train_learns_a_graph_a_ranker_and_a_distiller(data, tiny):
 def test_the_writer_learns_a_story_across_a_restart_and_tells_it_in_int8(tiny, tmp_path):
     settings = load_settings(tiny, {"generate.temperature": 0}).generate
     outline = Outline(("park",), (Line(("dog",)), Line(("ball",))))
-    lesson = [Example(outline, ["We saw the dog.", "It saw a ball.", "Dog park."])] * 240
+    lesson = [Example(outline, ["We saw the dog.", "Child and ball.", "Dog park."])] * 240
 
     first = Trainer(settings.model, tmp_path / "checkpoint.pt").teach(
         "only", lesson, recipes.RATE * 10
     )
-    for _ in range(recipes.BATCH * 3):
+    for _ in range(CHECKPOINT_EVERY + 2):
         next(first)
     trainer = Trainer(settings.model, tmp_path / "checkpoint.pt")
     assert len(list(trainer.teach("only", lesson, recipes.RATE * 10))) == 50
-    trainer.save(tmp_path / "adapter.safetensors", {})
+    trainer.save(tmp_path / "adapter.safetensors", Wording({}, {}))
 
     writer = load_writer(settings.model, Path(tmp_path, "adapter.safetensors"), "cpu", "")
     (story,) = writer.write([outline], settings)
-    assert [*story.sentences, story.title] == ["We saw the dog.", "It saw a ball.", "Dog park"]
+    assert [*story.sentences, story.title] == ["We saw the dog.", "Child and ball.", "Dog park"]
 
 
-def test_model_written_stories_use_only_the_distillers_terms():
-    known = {word.term for word in lexicon.read_lexicon()}
-    for example in examples.model_written():
-        assert {term for line in example.outline.lines for term in line.terms} <= known
+@pytest.mark.parametrize("outlines", ["invented", "predicted"])
+def test_model_written_stories_have_a_sentence_for_each_cue(outlines):
+    for example in examples.model_written(outlines):
         assert len(example.texts) == len(example.outline.cues())
+
+
+@pytest.mark.parametrize(
+    ("scene", "expected"),
+    [
+        ("two dogs playing with a hot dog", {"dog": 2, "play": 1, "hot dog": 1}),
+        ("a woman painting a building", {"woman": 1, "paint": 1, "building": 1}),
+        ("kids at a train station", {"child": 2, "station": 1}),
+        ("a wedding cake in the sun", {"wedding": 1, "cake": 1}),
+    ],
+)
+def test_a_scene_votes_only_for_what_it_shows(scene, expected):
+    words = lexicon.read_lexicon()
+    (row,) = scenes.numbers([scene], words)
+    assert {words[i].term: row[i] for i in np.flatnonzero(row)} == expected

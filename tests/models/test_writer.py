@@ -11,7 +11,7 @@ from tiny_models import WORDS
 from photale.configs.profile import load_settings
 from photale.configs.settings import GenerateSettings
 from photale.models.outline import Line, Outline
-from photale.models.rules import Rules
+from photale.models.rules import Rules, Wording
 from photale.models.writer import load_writer
 
 terms = st.lists(st.sampled_from([word for words in WORDS.values() for word in words]), max_size=4)
@@ -57,6 +57,8 @@ BEACH = Line(("dog", "beach"), visible=frozenset({"dog", "beach", "sand"}))
         (" The dog chased a", " dog", 4),
         (" The dog had a", " lovely", 1),
         (" The dog chased some", " zebras", 6),
+        (" Then", " she", 6),
+        (" The dog ran for a", " while", 1.5),
         (" We", " saw", 2),
         (" Then we saw", " the", 2),
         (" The dog met", " Anna", math.inf),
@@ -66,6 +68,7 @@ BEACH = Line(("dog", "beach"), visible=frozenset({"dog", "beach", "sand"}))
 )
 def test_rules_charge_for_repeats_and_unseen_things_but_not_for_grammar(sentence, piece, cost):
     settings = GenerateSettings(term_bonus=1, intra_penalty=4, inter_penalty=1, unseen_penalty=6)
-    rules = Rules(settings, {"dog": "dog", "beach": "beach", "zebras": "zebra"}, 3)
+    things = {"dog": "dog", "beach": "beach", "zebras": "zebra"}
+    rules = Rules(settings, Wording(things, {"for a while": 5}), 3)
     rules.remember(" We saw the lovely beach.")
     assert rules.cost(BEACH, sentence, piece) == cost
