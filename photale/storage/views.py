@@ -62,10 +62,12 @@ def _variables(manifest: Manifest, place: str, profile: str | None) -> str:
         "profile": literal(profile) if profile else "NULL",
         "corrections": literal(corrections.as_json(manifest)[0]),
     }
+    lists = []
     for table, parts in manifest.parts.items():
         if table == "edges":
             parts = parts + [part for graph in manifest.graphs.values() for part in graph["parts"]]
-        values[f"{table}_parts"] = f"[{', '.join(map(literal, parts))}]"
+        lists.append(f"{literal(table)}: [{', '.join(map(literal, parts))}]")
+    values["parts"] = f"{{{', '.join(lists)}}}"  # One statement, since every connection pays.
     return "".join(f"SET VARIABLE {name} = {value};\n" for name, value in values.items())
 
 
@@ -78,7 +80,7 @@ def _definitions(manifest: Manifest) -> str:
 
 
 def _rows(manifest: Manifest, table: str) -> str:
-    parts = f"getvariable('{table}_parts')"
+    parts = f"getvariable('parts')['{table}']"
     files = f"list_transform({parts}, lambda part: getvariable('escaped_root') || '/' || part)"
     # Or a folder named like `year=2020` above the store would become a column.
     source = f"read_parquet({files}, hive_partitioning = false"

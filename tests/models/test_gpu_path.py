@@ -19,7 +19,7 @@ from photale.models.llama import adapter_updates
 from photale.models.llama_int8 import OnnxModel
 from photale.models.llama_torch import SPAN, TorchModel
 from photale.models.outline import Line, Outline
-from photale.models.siglip import TorchEncoder
+from photale.models.siglip import OnnxEncoder, TorchEncoder
 from photale.models.torch_loading import load_pretrained
 from photale.models.writer import Writer, load_writer
 
@@ -145,6 +145,14 @@ def test_the_writer_halves_its_batch_until_it_fits(settings, files, when):
     model._allocate(0, 0)
     with pytest.raises(PhotaleError, match="out of memory"):
         writer.write(OUTLINES, settings.generate)
+
+
+def test_the_encoder_in_bf16_agrees_with_int8(settings, tmp_path):
+    photos = [make_photo(tmp_path / f"{seed}.jpg", seed) for seed in range(4)]
+    bf16, int8 = TorchEncoder(settings.extract.model, "cpu"), OnnxEncoder(settings.extract.model, 0)
+    bf16.tower.model.to(torch.bfloat16)
+    cosines = np.inner(bf16.embed(photos, Image.open), int8.embed(photos, Image.open))
+    assert cosines.diagonal().min() > 0.999 and cosines.argmax(1).tolist() == [0, 1, 2, 3]
 
 
 def test_the_encoder_halves_its_batch_until_it_fits(settings, tmp_path):
