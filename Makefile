@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SERVICES ?= $(abspath build/services)
 
-# Compiling every installed module takes minutes. Python compiles the few that get imported.
+# Compiling every installed module takes minutes. Python compiles the few that get imported,
+# and `install` has it do so for those that `tell` imports.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install services demo test test-all lint bench
@@ -14,6 +15,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	$(BIN)/python scripts/fetch_language_data.py spacy
+	$(BIN)/python scripts/precompile.py
 	touch $@
 
 demo: install
@@ -34,6 +36,6 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# make bench PHOTOS=a/folder/of/photos
+# make bench [PHOTOS=a/folder/or/zip/of/JPEGs]
 bench: install
 	$(BIN)/python benchmarks/speed.py $(PHOTOS)
