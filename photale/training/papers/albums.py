@@ -54,7 +54,7 @@ class Albums:
         """By story id, each sentence's terms as `text.annotate` gives them."""
         from photale.text.annotate import annotate
 
-        stories = [album.story for album in self.train + self.held_out]
+        stories = [album.story for album in self.train + self.held_out + self.captioned]
         distinct = {tuple(story.sentences): story for story in stories}
         parsed = annotate(distinct.values()).select(["story_id", "terms"])
         rows = by_album(parsed.rename_columns(["album_id", "terms"]))
