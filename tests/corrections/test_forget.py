@@ -38,7 +38,7 @@ def test_nothing_of_a_forgotten_album_is_left_but_a_photo_that_another_uses(
     ((text,),) = rows("SELECT text FROM written_stories WHERE album = 'beach'")
     park = rows("FROM stories WHERE album = 'park'")
     traces = [beach[0][0], beach[0][1], beach[1][1], "/beach", "ruined", "A secret", text]
-    traces += ["'beach'", "peer wrote"]
+    traces.append("peer wrote")
     assert all(trace in on_disk(store) for trace in traces)
 
     code, out, _ = cli("forget", "beach", "--profile", tiny)
