@@ -26,29 +26,29 @@ class ScanSettings(Section):
 
 class ExtractSettings(MethodSettings):
     model: str = "google/siglip-base-patch16-224"
-    merge: int = Field(18, ge=0, le=64)
+    merge: int = Field(default=18, ge=0, le=64)
 
 
 class SelectSettings(Section):
-    max_photos: int = Field(12, ge=1, le=30)
-    handful: int = Field(6, ge=1, le=30)
+    max_photos: int = Field(default=12, ge=1, le=30)
+    handful: int = Field(default=6, ge=1, le=30)
     weights: str = "paperwork.safetensors"
 
 
 class DistillSettings(MethodSettings):
     weights: str = "distiller.safetensors"
-    max_terms: int = Field(4, ge=2, le=6)
-    confidence: float = Field(0.42, ge=0, le=1)
-    context: float = Field(0.2, ge=0, le=1)
+    max_terms: int = Field(default=4, ge=2, le=6)
+    confidence: float = Field(default=0.42, ge=0, le=1)
+    context: float = Field(default=0.2, ge=0, le=1)
 
 
 class EnrichSettings(MethodSettings):
     graphs: Names = ("all",)
-    hops: int = Field(2, ge=0, le=2)
+    hops: int = Field(default=2, ge=0, le=2)
     one_hop: Names = ("openie",)
-    relations: int = Field(2, ge=0)
-    fan_out: int = Field(200, ge=0)
-    paths_per_gap: int = Field(20, ge=0)
+    relations: int = Field(default=2, ge=0)
+    fan_out: int = Field(default=200, ge=0)
+    paths_per_gap: int = Field(default=20, ge=0)
 
 
 class RankSettings(MethodSettings):
@@ -59,37 +59,37 @@ class RankSettings(MethodSettings):
 class GenerateSettings(MethodSettings):
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     adapter: str = "writer.safetensors"
-    seed: int = Field(0, ge=0)
-    beams: int = Field(4, ge=1, le=16)
-    temperature: float = Field(0.8, ge=0, le=2)
-    length_bonus: float = Field(0.8, ge=0, le=2)
-    term_bonus: float = Field(1.2, ge=0)
-    intra_penalty: float = Field(6.0, ge=0)
-    inter_penalty: float = Field(1.0, ge=0)
-    habit_penalty: float = Field(0.3, ge=0)
-    unseen_penalty: float = Field(6.0, ge=0)
+    seed: int = Field(default=0, ge=0)
+    beams: int = Field(default=4, ge=1, le=16)
+    temperature: float = Field(default=0.6, ge=0, le=2)
+    length_bonus: float = Field(default=0.8, ge=0, le=2)
+    term_bonus: float = Field(default=1.0, ge=0)
+    intra_penalty: float = Field(default=6.0, ge=0)
+    inter_penalty: float = Field(default=1.0, ge=0)
+    habit_penalty: float = Field(default=0.2, ge=0)
+    unseen_penalty: float = Field(default=6.0, ge=0)
 
 
 class RegionSettings(Section):
     detector: str = "facebook/detr-resnet-50"
     weights: str = ""
     labels: str = ""
-    count: int = Field(36, ge=1, le=100)
-    size: int = Field(224, ge=64, le=1333)
+    count: int = Field(default=36, ge=1, le=100)
+    size: int = Field(default=224, ge=64, le=1333)
     resnet: str = "auto"
 
 
 class KagsSettings(Section):
     variant: Literal["kags", "kags-kg", "kags-k", "kags-c", "kags-g"] = "kags"
-    triples: int = Field(20, ge=1, le=200)
-    beam_size: int = Field(3, ge=1, le=16)
+    triples: int = Field(default=20, ge=1, le=200)
+    beam_size: int = Field(default=3, ge=1, le=16)
     maps: bool = False
 
 
 class KgStorySettings(Section):
-    beam_size: int = Field(3, ge=1, le=16)
-    alpha: float = Field(20.0, ge=0)
-    gamma: float = Field(5.0, ge=0)
+    beam_size: int = Field(default=3, ge=1, le=16)
+    alpha: float = Field(default=20.0, ge=0)
+    gamma: float = Field(default=5.0, ge=0)
 
 
 class Settings(Section):

@@ -37,6 +37,8 @@ RIVAL = 0.35
 CONDITIONS = "flood fog night rain storm sunset".split()
 #: What is left of a word's appeal each time that the album has already used it.
 STALENESS = 0.6
+#: Often true and seldom the news, so these give way to a word that is nearly as sure.
+DULL, DULLNESS = "man people sit".split(), 0.6
 #: A wrong person or animal is the worst slip, so one must be this much surer than other words.
 ACTOR_MARGIN = 0.12
 #: Given one of these and no object, the writer would have to make one up.
@@ -95,6 +97,7 @@ class Distiller:
         self.is_person = np.isin(self.roles, "person")
         self.is_occasion = np.isin(self.roles, "occasion") & ~np.isin(self.words, CONDITIONS)
         self.is_actor = np.isin(self.roles, ["person", "animal"])
+        self.is_dull = np.isin(self.words, DULL)
         self.is_scenery = np.isin(self.roles, ["place", "thing"]) & ~np.isin(self.words, BACKDROP)
 
     def weigh(self, embeddings: np.ndarray, context: float) -> tuple[np.ndarray, np.ndarray]:
@@ -112,14 +115,15 @@ class Distiller:
         # Unrelated photos have a cosine near 0.5, and those of one scene above 0.8.
         kinship = np.clip((embeddings @ embeddings.T - 0.5) / 0.3, 0, 1)
         shared = kinship @ own / kinship.sum(1, keepdims=True)
-        logits = own + np.minimum(context * (shared - own), 0.5)
+        # Only an occasion is doubted for being in no other photo. A thing is often in just one.
+        logits = own + np.clip(context * (shared - own), np.where(self.is_occasion, -9, 0), 0.5)
         chances = 1 / (1 + np.exp(-logits))
         return self._one_occasion(chances, kinship) if context else chances, votes.plural > 0.5
 
     def _one_occasion(self, chances: np.ndarray, kinship: np.ndarray) -> np.ndarray:
         """Related photos are of one occasion: that with the most support among them."""
         support = np.sqrt(kinship) @ (chances * self.is_occasion)
-        rivals = self.is_occasion & ~self.alike[support.argmax(1)]
+        rivals = self.is_occasion & (np.arange(len(self.words)) != support.argmax(1)[:, None])
         return np.where(rivals, RIVAL * chances, chances)
 
     def read(self, embeddings: np.ndarray, settings: DistillSettings) -> list[Reading]:
@@ -143,7 +147,7 @@ class Distiller:
         self, chances: np.ndarray, used: Counter[int], settings: DistillSettings
     ) -> list[int]:
         sure = self._sure(chances, settings)
-        appeal = chances * np.where(np.isin(self.words, "sit"), STALENESS, 1)  # Seldom the news.
+        appeal = chances * np.where(self.is_dull, DULLNESS, 1)
         for word, times in used.items():
             appeal[word] *= STALENESS**times
         # Any sure word comes before any other; among the sure, a fresh one before a stale one.

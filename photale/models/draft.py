@@ -116,7 +116,7 @@ class Draft:
         line, pieces = self.lines[len(self.written)], self.vocabulary.pieces
         # Only how a sentence opens is left to chance: that is where stories are too alike, and
         # where a less likely word cannot be a false one.
-        spread = self.settings.temperature * (parent.tokens < OPENING_TOKENS)
+        spread = self.settings.temperature * (parent.tokens < OPENING_TOKENS and bool(line.terms))
         noise = spread * self.random.gumbel(size=len(ids))
         children, floor = [], -math.inf
         for token, score, jog in zip(ids, scores, noise.tolist(), strict=True):

@@ -23,7 +23,7 @@ FUNCTION_WORDS = DANGLING.union(
 )
 #: These are true only of the first sentence, and those only of the last.
 OPENERS = frozenset("began begin beginning first started".split())
-CLOSERS = frozenset("end ended ending final finally finish finished goodbye last left".split())
+CLOSERS = frozenset("end ended ending final finally finish finished goodbye home last left".split())
 #: A pronoun needs one of these in its photo.
 ANTECEDENTS = dict.fromkeys(["he", "him", "his"], frozenset({"man", "boy", "groom"}))
 ANTECEDENTS |= dict.fromkeys(["she", "her"], frozenset({"woman", "girl", "bride"}))
@@ -78,9 +78,12 @@ class Rules:
                 cost += settings.intra_penalty
             elif term in line.terms or _stem(word) in map(_stem, line.terms):
                 # Verbs get nothing: they are the least sure, and forcing one in bends a sentence.
-                cost -= settings.term_bonus * (word in self.things and piece.startswith(" "))
+                fresh = word in self.things and piece.startswith(" ") and self.said[word] < 2
+                cost -= settings.term_bonus * fresh
             else:
                 cost += settings.inter_penalty * self.said[word] * bool(line.terms)
+        if before and {before[-1], word} <= self.things.keys():  # "The funeral street".
+            cost += settings.intra_penalty * (f"{before[-1]} {word}" not in self.things)
         if (word in OPENERS and self.openings) or (word in CLOSERS and self.remaining > 1):
             cost += settings.unseen_penalty
         if line.terms:  # A title may echo its story.

@@ -76,7 +76,7 @@ def correct_terms(
         if correction["kind"] == "ban":
             said, seen = (_without(rows, correction["words"]) for rows in (said, seen))
         elif correction["kind"] == "add":
-            term = _term(correction["value"]) | {"score": score}
+            term: Row = _term(correction["value"]) | {"score": score}
             said, seen = (_without(rows, [term["term"]]) for rows in (said, seen))
             said.insert(1 if term["kind"] == "verb" else len(said), term)
             seen.append(term)

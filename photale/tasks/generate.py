@@ -23,6 +23,8 @@ Row = dict[str, Any]
 
 #: The gist names what an album's photos agree on: by role, the mean score that a word needs.
 GIST = {"occasion": 0.2, "place": 0.25, "animal": 0.5, "thing": 0.45}
+#: A photo with fewer terms than this gets the gist as well, if it shows it.
+THIN = 3
 
 
 class Generate(Stage):
@@ -84,7 +86,10 @@ def outline(plan: list[Photo], bridges: list[Row], shown: list[Row]) -> Outline:
     kept = kept_terms(plan, {gap: terms[-2] for gap, terms in after.items()})
     lines = []
     for position, photo in enumerate(plan):
-        lines.append(line(kept[position], [photo], bridge=False))
+        terms = kept[position]
+        if len(terms) < THIN:
+            terms = terms + [t for t in gist[:1] if t in (photo.visible or {}) and t not in terms]
+        lines.append(line(terms, [photo], bridge=False))
         if position in after and position + 1 < len(plan):
             lines.append(line(after[position], plan[position : position + 2], bridge=True))
     return Outline(gist, tuple(lines))
