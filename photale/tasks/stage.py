@@ -58,7 +58,7 @@ class Stage(ABC):
         own = getattr(settings, cls.name)
         if cls.reads is None:
             return own.model_dump_json(exclude={"method"})
-        values = {}
+        values: dict[str, object] = {}
         for key in cls.reads:
             value = attrgetter(key)(settings)
             values |= value.model_dump() if isinstance(value, Section) else {key: value}

@@ -10,7 +10,7 @@ FRAME = "_Frame"
 
 def tokens_of(terms: Iterable[Mapping[str, Any]]) -> list[str]:
     """`terms` have a term, a frame and a kind. A verb that evokes no frame is left out."""
-    tokens = []
+    tokens: list[str] = []
     for term in terms:
         if term["kind"] == "noun":
             tokens += (term["term"] or "").lower().split()

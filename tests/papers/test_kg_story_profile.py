@@ -56,7 +56,9 @@ def data(tmp_path_factory, tiny):
     (folder / "rocstories" / "ROCStories_winter2017.csv").write_text(
         "storyid,storytitle,sentence1,sentence2\na,Fruit,A horse ate an apple.,It ran.\n"
     )
-    (folder / "graph.csv").write_text("head,relation,tail\nhorse,eat,apple\nball,on,beach\n")
+    (folder / "graph.csv").write_text(
+        "head,relation,tail\nhorse,eat,apple\nball,on,beach\nman,walk on,beach\n"
+    )
     models = Path(tiny).parent
     text = (PROFILES / "kg-story.toml").read_text()
     for stage, setting in {
@@ -103,7 +105,7 @@ def test_training_leaves_checkpoints_and_curves(data, profile):
     assert len(features) == 6
 
 
-def test_the_profile_tells_the_stories_that_it_learned_and_bridges_by_a_verb(tell):
+def test_the_profile_tells_the_stories_that_it_learned_and_bridges_forward_by_a_verb(tell):
     tell(graphs="none")
     assert rows("SELECT text FROM stories ORDER BY album") == [
         (" ".join(sentences),) for sentences in STORIES.values()

@@ -4,12 +4,14 @@ Each sublayer normalises its input and not its sum, which trains at the paper's 
 little warm-up. torch's own decoder layer keeps no keys between steps, which a beam search needs.
 """
 
+from typing import TypeAlias
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 #: Keys and values, stacked: (batch, 2, heads, length, width / heads).
-Keys = Tensor
+Keys: TypeAlias = Tensor
 
 
 class Attention(nn.Module):
@@ -26,7 +28,7 @@ class Attention(nn.Module):
         """softmax(Q K' / sqrt(d)) V. `mask` (batch, 1 or queries, keys) is true where allowed."""
         queries = self.query(x).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         mask = None if mask is None else mask[:, None]
-        mixed = scaled_dot_product_attention(queries, *keys.unbind(1), mask)
+        mixed = scaled_dot_product_attention(queries, keys[:, 0], keys[:, 1], mask)
         return self.output(mixed.transpose(1, 2).flatten(2))
 
 

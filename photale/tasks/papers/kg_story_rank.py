@@ -8,13 +8,17 @@ from duckdb import DuckDBPyConnection as Database
 from photale.storage.schemas import from_rows
 from photale.tasks.papers.kg_story import Trained, read_term_sets
 from photale.tasks.plans import read_plans
-from photale.tasks.rank import PATHS, Rank
+from photale.tasks.rank import Rank
 from photale.tasks.stage import Output, by_album, read_batch
 from photale.text.frames import frame_of
 from photale.text.notation import bridge_tokens
 
 Row = dict[str, Any]
 Plan = list[list[str]]
+
+#: The paper's paths run from one photo to the next. Walked backwards, "man sits in snow" would be
+#: told as "snow sits man".
+FORWARD = "(FROM paths WHERE list_bool_and([edge.forward FOR edge IN edges]))"
 
 
 class RankRecurrent(Trained, Rank):
@@ -26,7 +30,7 @@ class RankRecurrent(Trained, Rank):
         from photale.models.papers.kg_story_ranker import Ranker
 
         ranker = Ranker.load(self.checkpoint, self.settings.device)
-        paths = by_album(read_batch(db, PATHS, "position, rank"))
+        paths = by_album(read_batch(db, FORWARD, "position, rank"))
         bridged = self.settings.rank.bridges != 0
         rows = [
             row | {"album_id": album}
