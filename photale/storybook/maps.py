@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection as Database
 from PIL import Image
 
 #: Cells on each side of a word's map, and how dark a map leaves the least of its cells.
-SIDE, DARKEST = 24, 0.85
+SIDE, DARKEST = 24, 0.8
 
 
 @dataclass
@@ -58,7 +58,7 @@ def coverage(weights: list[float], boxes: list[list[float]]) -> np.ndarray:
 def veil(cells: np.ndarray) -> str:
     """Black, and the clearer where `cells` are higher."""
     shade = (cells.max() - cells) / (np.ptp(cells) or 1)
-    alpha = Image.fromarray((255 * DARKEST * shade).astype(np.uint8))
+    alpha = Image.fromarray((255 * DARKEST * shade**2).astype(np.uint8))
     data = io.BytesIO()
     Image.merge("LA", [Image.new("L", alpha.size), alpha]).save(data, "PNG")
     return f"data:image/png;base64,{base64.b64encode(data.getvalue()).decode()}"

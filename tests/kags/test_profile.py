@@ -54,12 +54,12 @@ def train(profile, folder, **settings):
     papers.learn("kags", bench, HYPER | {"epochs": 12, "rate": 0.02})
 
 
-def test_the_best_triples_go_by_weight_times_confidence(tmp_path):
+def test_labels_take_turns_to_give_their_best_triples(tmp_path):
     graph = add_conceptnet(tmp_path)
     with Store().connect() as db:
         found = find_concepts(db, [graph], [{"dog": 0.5, "ball": 1}, {}, {"dog": 1}], 3)
     assert [[(row["tail"], row["score"]) for row in photo] for photo in found] == [
-        [("ball", 2.5), ("field", 2), ("bark", 1.5)],
+        [("ball", 2.5), ("bark", 1.5), ("field", 2)],
         [],
         [("bark", 3), ("ball", 2.5), ("bone", 1)],
     ]

@@ -52,7 +52,8 @@ class FasterRcnn:
 
     @torch.inference_mode()
     def detect(self, image: Image.Image, name: str) -> Detections:
-        heads, seen = self.predictor.model.roi_heads, {}
+        heads = self.predictor.model.roi_heads
+        seen: dict[str, Any] = {}
         # The model's own result drops the vectors, and lists a box once for each likely class.
         with (
             heads.register_forward_pre_hook(lambda _, given: seen.update(proposals=given[2])),

@@ -56,7 +56,10 @@ def knowledge(settings: Settings, manifest: Manifest, store: str = "") -> list[c
 def find_concepts(
     db: Database, graphs: list[catalog.Graph], photos: Sequence[Labels], count: int
 ) -> list[list[Row]]:
-    """Each photo's best `count` edges that begin or end at one of its labels, best first."""
+    """Each photo's best `count` edges that begin or end at one of its labels.
+
+    The labels take turns, or "person" alone would fill the list of every photo with one in it.
+    """
     rows = [
         {"photo": photo, "term": term, "confidence": score}
         for photo, labels in enumerate(photos)
@@ -66,17 +69,18 @@ def find_concepts(
     best = db.register("labels", pa.Table.from_pylist(rows, schema)).sql(
         """
         WITH strongest AS (
+            SELECT *, row_number() OVER (
+                PARTITION BY term ORDER BY weight DESC, head, relation, tail, source) AS turn
             FROM (SELECT unnest(list_distinct([head, tail])) AS term, * FROM edges
                   WHERE source IN $1::VARCHAR[])
-            SEMI JOIN labels USING (term)
-            QUALIFY $2 >= row_number() OVER (
-                PARTITION BY term ORDER BY weight DESC, head, relation, tail, source)
+            SEMI JOIN labels USING (term) QUALIFY turn <= $2
         ), scored AS (
-            SELECT photo, head, relation, tail, weight, source, max(weight * confidence) AS score
+            SELECT photo, head, relation, tail, weight, source,
+                   min(turn) AS turn, max(weight * confidence) AS score
             FROM labels JOIN strongest USING (term) GROUP BY ALL
         )
-        SELECT *, row_number() OVER (
-            PARTITION BY photo ORDER BY score DESC, head, relation, tail, source) AS rank
+        SELECT * EXCLUDE (turn), row_number() OVER (
+            PARTITION BY photo ORDER BY turn, score DESC, head, relation, tail, source) AS rank
         FROM scored QUALIFY rank <= $2 ORDER BY photo, rank
         """,
         params=[[graph.name for graph in graphs], count],
