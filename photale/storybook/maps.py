@@ -57,7 +57,9 @@ def coverage(weights: list[float], boxes: list[list[float]]) -> np.ndarray:
 
 def veil(cells: np.ndarray) -> str:
     """Black, and the clearer where `cells` are higher."""
-    shade = (cells.max() - cells) / (np.ptp(cells) or 1)
+    # The best tenth is clear, since the peak alone may be one cell.
+    low, high = cells.min(), np.quantile(cells, 0.9)
+    shade = np.interp(cells, [low, high if high > low else cells.max()], [1, 0])
     alpha = Image.fromarray((255 * DARKEST * shade**2).astype(np.uint8))
     data = io.BytesIO()
     Image.merge("LA", [Image.new("L", alpha.size), alpha]).save(data, "PNG")
