@@ -1,6 +1,6 @@
 """Know that a stage is up to date without listing its items, which takes seconds in a big store.
 
-A stage's keys follow from the settings, its model, the corrections and the ledger's entries for it
+A stage's keys follow from its settings, its model, the corrections and the ledger's entries for it
 and the stages before it. A run that leaves nothing to do records a digest of these, its basis.
 """
 
@@ -18,7 +18,7 @@ class Basis:
     """The model is taken as it is now, and the ledger as it is in `db`, which is a profile's."""
 
     def __init__(self, stage: Stage) -> None:
-        names, settings = list(STAGES), stage.settings.model_dump_json()
+        names, settings = list(STAGES), stage.recipe(stage.settings)
         self.stages = names[: names.index(stage.name) + 1]
         facts = [_release(), stage.name, settings, stage.fingerprint(), stage.manifest.corrections]
         self.facts = json.dumps(facts)
