@@ -9,9 +9,10 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from photale.storage.files import entries, touch
+from photale.storage.files import entries, names_in, touch
 from photale.storage.manifest import Manifest
 from photale.storage.parts import read_part, write_part
+from photale.storage.schemas import SCHEMAS
 
 #: A commit merges a table that has more small parts than this.
 CROWD = 8
@@ -48,7 +49,7 @@ def start_grace(root: Path, parts: Iterable[str]) -> None:
 def sweep(root: Path, manifest: Manifest, grace: float = GRACE) -> int:
     """Delete what was replaced, or left by a killed run, over `grace` ago. Returns its bytes."""
     live, deadline, freed = manifest.live_parts(), time.time() - grace, 0
-    for table in (folder.name for folder in entries(root / "parts") if folder.is_dir()):
+    for table in names_in(root / "parts") & SCHEMAS.keys():
         for file in entries(root / "parts" / table):
             part = f"parts/{table}/{file.name}"
             unlisted = ".parquet" in file.name and part not in live

@@ -38,7 +38,7 @@ def test_own_words_need_no_model_survive_another_writer_and_can_be_undone(librar
     assert title == "It's ours" and text.startswith("We swam. ")
 
     assert cli("edit", "--undo", 1, 2, "--profile", tiny)[:2] == (0, "no corrections\n")
-    assert rows("FROM stories") == rows("FROM written_stories")
+    assert rows("FROM stories ORDER BY ALL") == rows("FROM written_stories ORDER BY ALL")
 
 
 def test_corrected_terms_recompute_their_own_album_alone(library, tiny):
