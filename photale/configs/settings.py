@@ -38,7 +38,7 @@ class SelectSettings(Section):
 class DistillSettings(MethodSettings):
     weights: str = "distiller.safetensors"
     max_terms: int = Field(default=4, ge=2, le=6)
-    confidence: float = Field(default=0.42, ge=0, le=1)
+    confidence: float = Field(default=0.45, ge=0, le=1)
     context: float = Field(default=0.2, ge=0, le=1)
 
 
@@ -61,12 +61,12 @@ class GenerateSettings(MethodSettings):
     adapter: str = "writer.safetensors"
     seed: int = Field(default=0, ge=0)
     beams: int = Field(default=4, ge=1, le=16)
-    temperature: float = Field(default=0.6, ge=0, le=2)
-    length_bonus: float = Field(default=0.8, ge=0, le=2)
+    temperature: float = Field(default=0.4, ge=0, le=2)
+    length_bonus: float = Field(default=0.6, ge=0, le=2)
     term_bonus: float = Field(default=1.0, ge=0)
     intra_penalty: float = Field(default=6.0, ge=0)
     inter_penalty: float = Field(default=1.0, ge=0)
-    habit_penalty: float = Field(default=0.2, ge=0)
+    habit_penalty: float = Field(default=0.15, ge=0)
     unseen_penalty: float = Field(default=6.0, ge=0)
 
 

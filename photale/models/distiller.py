@@ -115,8 +115,8 @@ class Distiller:
         # Unrelated photos have a cosine near 0.5, and those of one scene above 0.8.
         kinship = np.clip((embeddings @ embeddings.T - 0.5) / 0.3, 0, 1)
         shared = kinship @ own / kinship.sum(1, keepdims=True)
-        # Only an occasion is doubted for being in no other photo. A thing is often in just one.
-        logits = own + np.clip(context * (shared - own), np.where(self.is_occasion, -9, 0), 0.5)
+        # Only an occasion is much doubted if no other photo has it. A thing is often in just one.
+        logits = own + np.clip(context * (shared - own), np.where(self.is_occasion, -9, -0.3), 0.5)
         chances = 1 / (1 + np.exp(-logits))
         return self._one_occasion(chances, kinship) if context else chances, votes.plural > 0.5
 

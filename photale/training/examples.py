@@ -17,6 +17,8 @@ from photale.training.lexicon import Word
 from photale.training.writer import Example
 
 MODEL_WRITTEN = Path(__file__).parent / "stories"
+#: Outlines that the larger writer made up; then the distiller's, told plainly; then told warmly.
+LESSONS = ("invented", "predicted", "polished")
 
 # What the decoding rules would let the writer say, and no longer than it should.
 _PLAIN = re.compile(r"[A-Z][a-z]*(?:(?:,? |-)(?:[a-z]+|I)|'[st]){2,15}[.!]")
@@ -48,9 +50,9 @@ def from_corpus(sentences: pa.Table, words: list[Word], count: int) -> list[Exam
     return chance.sample(best, len(best))
 
 
-def model_written(outlines: str) -> Iterator[Example]:
-    """A large language model's stories, for outlines that it "invented" or that we "predicted"."""
-    text = (MODEL_WRITTEN / f"{outlines}.jsonl").read_text(encoding="utf-8")
+def model_written(lesson: str) -> Iterator[Example]:
+    """The stories that a large language model wrote for one of `LESSONS`."""
+    text = (MODEL_WRITTEN / f"{lesson}.jsonl").read_text(encoding="utf-8")
     for row in map(json.loads, text.splitlines()):
         lines = tuple(Line(tuple(line["terms"]), "bridge" in line) for line in row["lines"])
         texts = [line["text"] for line in row["lines"]]

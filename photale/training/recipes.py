@@ -103,16 +103,15 @@ def learn_writer(bench: Workbench) -> None:
     lessons = {
         "roc": examples.from_corpus(bench.sentences("roc_stories"), words, ROC_STORIES),
         "vist": examples.from_corpus(bench.sentences("vist_stories"), words, VIST_STORIES),
-        "invented": list(examples.model_written("invented")),
-        "predicted": list(examples.model_written("predicted")),
     }
+    lessons |= {name: list(examples.model_written(name)) for name in examples.LESSONS}
     device = "cuda" if use_cuda(bench.settings.device) else "cpu"
     trainer = Trainer(bench.settings.generate.model, bench.kept("writer.pt"), device)
     for name, lesson in lessons.items():
         steps = tqdm(trainer.teach(name, lesson, RATE), name, len(lesson) // BATCH, disable=None)
         for loss in steps:
             steps.set_postfix(loss=loss)
-    wording = Wording(lexicon.things(), examples.habits(lessons["predicted"]))
+    wording = Wording(lexicon.things(), examples.habits(lessons[examples.LESSONS[-1]]))
     trainer.save(bench.out / "writer.safetensors", wording)
 
 

@@ -76,9 +76,9 @@ def test_the_writer_learns_a_story_across_a_restart_and_tells_it_in_int8(tiny, t
     assert [*story.sentences, story.title] == ["We saw the dog.", "Child and ball.", "Dog park"]
 
 
-@pytest.mark.parametrize("outlines", ["invented", "predicted"])
-def test_model_written_stories_have_a_sentence_for_each_cue(outlines):
-    for example in examples.model_written(outlines):
+@pytest.mark.parametrize("lesson", examples.LESSONS)
+def test_model_written_stories_have_a_sentence_for_each_cue(lesson):
+    for example in examples.model_written(lesson):
         assert len(example.texts) == len(example.outline.cues())
 
 

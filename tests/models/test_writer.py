@@ -70,6 +70,6 @@ BEACH = Line(("dog", "beach"), visible=frozenset({"dog", "beach", "sand"}))
 def test_rules_charge_for_repeats_and_unseen_things_but_not_for_grammar(sentence, piece, cost):
     settings = GenerateSettings(term_bonus=1, intra_penalty=4, inter_penalty=1, unseen_penalty=6)
     things = {"dog": "dog", "beach": "beach", "zebras": "zebra"}
-    rules = Rules(settings, Wording(things, {"for a while": 5}), 3)
+    rules = Rules(settings, Wording(things, {"for a while": 1 / settings.habit_penalty}), 3)
     rules.remember(" We saw the lovely beach.")
-    assert rules.cost(BEACH, sentence, piece) == cost
+    assert rules.cost(BEACH, sentence, piece) == pytest.approx(cost)
