@@ -38,7 +38,7 @@ class SelectSettings(Section):
 class DistillSettings(MethodSettings):
     weights: str = "distiller.safetensors"
     max_terms: int = Field(default=4, ge=2, le=6)
-    confidence: float = Field(default=0.45, ge=0, le=1)
+    confidence: float = Field(default=0.5, ge=0, le=1)
     context: float = Field(default=0.2, ge=0, le=1)
 
 
@@ -62,11 +62,11 @@ class GenerateSettings(MethodSettings):
     seed: int = Field(default=0, ge=0)
     beams: int = Field(default=4, ge=1, le=16)
     temperature: float = Field(default=0.4, ge=0, le=2)
-    length_bonus: float = Field(default=0.6, ge=0, le=2)
+    length_bonus: float = Field(default=0.5, ge=0, le=2)
     term_bonus: float = Field(default=1.0, ge=0)
     intra_penalty: float = Field(default=6.0, ge=0)
     inter_penalty: float = Field(default=1.0, ge=0)
-    habit_penalty: float = Field(default=0.15, ge=0)
+    habit_penalty: float = Field(default=0.1, ge=0)
     unseen_penalty: float = Field(default=6.0, ge=0)
 
 

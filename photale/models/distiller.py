@@ -25,11 +25,11 @@ from photale.models.scenes import Scenes, Votes
 #: Less likely than this, a word counts as not in the photo.
 VISIBLE = 0.15
 #: A bridge may pass through a thing or a place that is at least this likely.
-SPARE = 0.36
-#: The commonplace (a street, a table) goes unmentioned when it is there, so it needs less.
-SPARE_IF_COMMON, COMMON = 0.21, 0.015
+SPARE = 0.42
+#: A common place (a street, a park) goes unmentioned when it is there, so it needs less.
+SPARE_IF_COMMON, COMMON = 0.2, 0.015
 #: Captions spread over more verbs than nouns, so a verb this likely is as good as sure.
-VERB = 0.36
+VERB = 0.42
 #: Seen in most photos and news in none, so no bridge is built on one.
 BACKDROP = "ceiling cloud light night sky sun wall".split()
 #: What is left of the chance of an occasion other than the album's. Any can be had in the rain.
@@ -133,7 +133,8 @@ class Distiller:
             chosen = self._choose(chances, used, settings)
             used.update(chosen)
             visible = [word for word in np.argsort(-chances) if chances[word] >= VISIBLE]
-            likely = chances >= np.where(self.rates > COMMON, SPARE_IF_COMMON, SPARE)
+            common = (self.rates > COMMON) & np.isin(self.roles, "place")
+            likely = chances >= np.where(common, SPARE_IF_COMMON, SPARE)
             spare = likely & self.is_scenery & ~self.alike[chosen].any(0)
             scenery = [word for word in chosen if not (self.is_verb | self.is_actor)[word]]
             spare[scenery[1:]] = (likely & self.is_scenery)[scenery[1:]]

@@ -26,7 +26,7 @@ class Photo:
 SAID = """(
     FROM terms
     QUALIFY kind = 'verb'
-         OR coalesce(score, 1) >= least(0.38, max(score) OVER (PARTITION BY album_id, position))
+         OR coalesce(score, 1) >= least(0.42, max(score) OVER (PARTITION BY album_id, position))
 )"""
 
 

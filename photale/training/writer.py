@@ -44,11 +44,13 @@ class Trainer:
         self.factors = {n: p for n, p in self.base.named_parameters() if p.requires_grad}
         self.optimizer = torch.optim.AdamW(self.factors.values(), betas=(0.9, 0.98))
         self.checkpoint, self.steps = checkpoint, dict[str, int]()
+        #: The factors as each of the last two lessons left them.
+        self.ends: list[dict[str, Any]] = []
         if checkpoint.exists():
             state = torch.load(checkpoint, map_location=device)
             self.base.load_state_dict(state["factors"], strict=False)
             self.optimizer.load_state_dict(state["optimizer"])
-            self.steps = state["steps"]
+            self.steps, self.ends = state["steps"], state["ends"]
 
     def teach(self, lesson: str, examples: Sequence[Example], rate: float) -> Iterator[float]:
         """One pass, the rate warming up and then falling to nothing. Yields each step's loss."""
@@ -65,6 +67,9 @@ class Trainer:
             self.optimizer.step()
             self.optimizer.zero_grad()
             self.steps[lesson] = step + 1
+            if step + 1 == len(starts):
+                end = {name: factor.detach().clone() for name, factor in self.factors.items()}
+                self.ends = [*self.ends[-1:], end]
             if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == len(starts):
                 self._save_checkpoint()
             yield total
@@ -87,16 +92,21 @@ class Trainer:
         return torch.nn.functional.cross_entropy(logits, targets[scored])
 
     def save(self, path: Path, wording: Wording) -> None:
-        """Write the adapter as `language.adapter_updates` reads it."""
+        """Write the adapter as `language.adapter_updates` reads it.
+
+        It is the mean of the last two lessons' results. The plain lesson alone writes captions,
+        and the warm one alone embroiders.
+        """
         tensors = {}
-        for name, factor in self.factors.items():
+        for name in self.factors:
+            factor = torch.stack([end[name] for end in self.ends]).mean(0)
             layer, side = re.split(r"\.lora_([AB])", name)[:2]
             part, scale = ("down", 1) if side == "A" else ("up", SCALE)
-            tensors[f"{layer}.weight.{part}"] = (factor.detach() * scale).half().cpu()
+            tensors[f"{layer}.weight.{part}"] = (factor * scale).half().cpu()
         save_file(tensors, path, {"wording": json.dumps(wording._asdict())})
 
     def _save_checkpoint(self) -> None:
         state = {"factors": self.factors, "optimizer": self.optimizer.state_dict()}
         unfinished = self.checkpoint.with_suffix(".part")
-        torch.save(state | {"steps": self.steps}, unfinished)
+        torch.save(state | {"steps": self.steps, "ends": self.ends}, unfinished)
         unfinished.replace(self.checkpoint)
