@@ -95,6 +95,9 @@ def main(folder):
     each = ours.seconds / args.albums
     rates = peers(albums, args.peer_albums, args.peer_batch)
     plain, best = rates["plain"][0], min(rate for rate, _ in rates.values())
+    imports = timed(sys.executable, "-c", "from transformers import LlamaForCausalLM").seconds
+    usage = timed(*PHOTALE, "--help").seconds
+    query = timed(*PHOTALE, "sql", "SELECT title FROM stories", "--store", folder / "all").seconds
 
     table(f"on {cores()} cores", "seconds an album", "peak memory", "Photale is")
     row(f"Photale, {args.albums} albums", f"{each:.2f}", f"{ours.gigabytes:.2f} GB", "")
@@ -109,6 +112,8 @@ def main(folder):
         ("one more album, warm API, seconds", warm, plain, "at most 0.25"),
         ("against a tenth of the albums, seconds", ours.seconds, tenth.seconds, "at most 11"),
         ("against a tenth of the albums, GB", ours.gigabytes, tenth.gigabytes, "at most 1.2"),
+        ("--help against importing transformers, seconds", usage, imports, "at most 0.2"),
+        ("sql against importing transformers, seconds", query, imports, "at most 0.2"),
     ]:
         row(work, f"{measured:.2f}", f"{against:.2f}", f"{measured / against:.2f}", target)
 
