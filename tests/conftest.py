@@ -1,4 +1,6 @@
 import hashlib
+import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,15 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parents[1]
+
+# A job started with `&` ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Each parallel worker keeps to its share of the cores, or their idle threads spin in the way.
+if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+    usable, workers = sorted(os.sched_getaffinity(0)), int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+    os.sched_setaffinity(0, usable[int(worker.removeprefix("gw")) % workers :: workers] or usable)
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session")

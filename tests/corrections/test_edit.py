@@ -44,7 +44,10 @@ def test_own_words_need_no_model_survive_another_writer_and_can_be_undone(librar
 def test_corrected_terms_recompute_their_own_album_alone(library, tiny):
     ((term,),) = rows("SELECT mode(term) FROM terms WHERE album = 'beach'")
     said = photale.edit("beach", profile=tiny).text.lower()
-    words = {term, *re.findall(r"\b(?:ball|tree|car|cake|rock|dog|horse|man|park)\b", said)}
+    words = {
+        term,
+        *sorted(set(re.findall(r"[a-z]{4,}", said)) - {term}, key=lambda w: (len(w), w))[:2],
+    }
     assert len(words) > 1
     photale.edit("beach", ban=[f"{word}s".replace("mans", "men") for word in words], **LATER)
     photale.edit("beach", add=["Kites", "swim_VERB"], photo="2.jpg", **LATER)
