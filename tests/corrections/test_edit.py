@@ -49,7 +49,8 @@ def test_corrected_terms_recompute_their_own_album_alone(library, tiny):
         *sorted(set(re.findall(r"[a-z]{4,}", said)) - {term}, key=lambda w: (len(w), w))[:2],
     }
     assert len(words) > 1
-    photale.edit("beach", ban=[f"{word}s".replace("mans", "men") for word in words], **LATER)
+    plural = f"{term}s".replace("mans", "men").replace("chs", "ches").replace("childs", "children")
+    photale.edit("beach", ban=[plural, *words - {term}], **LATER)
     photale.edit("beach", add=["Kites", "swim_VERB"], photo="2.jpg", **LATER)
     photale.edit("beach", occasion="Mia's birthday", **LATER)
 
