@@ -99,6 +99,8 @@ class Distiller:
         self.is_actor = np.isin(self.roles, ["person", "animal"])
         self.is_dull = np.isin(self.words, DULL)
         self.is_scenery = np.isin(self.roles, ["place", "thing"]) & ~np.isin(self.words, BACKDROP)
+        common = (self.rates > COMMON) & np.isin(self.roles, "place")
+        self.spare_from = np.where(common, SPARE_IF_COMMON, SPARE)
 
     def weigh(self, embeddings: np.ndarray, context: float) -> tuple[np.ndarray, np.ndarray]:
         """Each word's chance, and whether it is plural: (photos, width) to two (photos, words)."""
@@ -133,11 +135,10 @@ class Distiller:
             chosen = self._choose(chances, used, settings)
             used.update(chosen)
             visible = [word for word in np.argsort(-chances) if chances[word] >= VISIBLE]
-            common = (self.rates > COMMON) & np.isin(self.roles, "place")
-            likely = chances >= np.where(common, SPARE_IF_COMMON, SPARE)
-            spare = likely & self.is_scenery & ~self.alike[chosen].any(0)
+            likely = self.is_scenery & (chances >= self.spare_from)
+            spare = likely & ~self.alike[chosen].any(0)
             scenery = [word for word in chosen if not (self.is_verb | self.is_actor)[word]]
-            spare[scenery[1:]] = (likely & self.is_scenery)[scenery[1:]]
+            spare[scenery[1:]] = likely[scenery[1:]]
             terms = [[self._term(i, chances, plural) for i in some] for some in (chosen, visible)]
             readings.append(
                 Reading(terms[0], terms[1], [self.words[word] for word in np.flatnonzero(spare)])

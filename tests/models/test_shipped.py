@@ -40,7 +40,7 @@ def demo(tmp_path_factory):
 def test_the_demo_tells_what_its_photos_show(demo):
     (story,) = json.loads(demo[1].stdout)
     told = [sentence["text"].lower() for sentence in story["sentences"] if sentence["photo"]]
-    for text, word in zip(told, ["coffee", "cat", "man|he|him", "rockets?|tower"], strict=True):
+    for text, word in zip(told, ["coffee", "cat", "man|he|him", "rockets?"], strict=True):
         assert re.search(rf"\b({word})\b", text)
 
 
