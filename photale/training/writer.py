@@ -34,23 +34,21 @@ class Example:
 class Trainer:
     """Runs lessons in order. With the same `checkpoint`, it resumes where it was stopped."""
 
-    def __init__(self, model: str, checkpoint: Path, device: str = "cpu") -> None:
+    def __init__(self, model: str, checkpoint: Path, device: str = "cpu", rank: int = RANK) -> None:
         torch.manual_seed(0)
         folder = hub.pretrained(model)
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.base = load_pretrained(AutoModelForCausalLM, folder, device)
-        config = LoraConfig(r=RANK, lora_alpha=RANK * SCALE, target_modules="all-linear")
+        config = LoraConfig(r=rank, lora_alpha=rank * SCALE, target_modules="all-linear")
         get_peft_model(self.base, config)
         self.factors = {n: p for n, p in self.base.named_parameters() if p.requires_grad}
         self.optimizer = torch.optim.AdamW(self.factors.values(), betas=(0.9, 0.98))
         self.checkpoint, self.steps = checkpoint, dict[str, int]()
-        #: The factors as each of the last two lessons left them.
-        self.ends: list[dict[str, Any]] = []
         if checkpoint.exists():
             state = torch.load(checkpoint, map_location=device)
             self.base.load_state_dict(state["factors"], strict=False)
             self.optimizer.load_state_dict(state["optimizer"])
-            self.steps, self.ends = state["steps"], state["ends"]
+            self.steps = state["steps"]
 
     def teach(self, lesson: str, examples: Sequence[Example], rate: float) -> Iterator[float]:
         """One pass, the rate warming up and then falling to nothing. Yields each step's loss."""
@@ -67,9 +65,6 @@ class Trainer:
             self.optimizer.step()
             self.optimizer.zero_grad()
             self.steps[lesson] = step + 1
-            if step + 1 == len(starts):
-                end = {name: factor.detach().clone() for name, factor in self.factors.items()}
-                self.ends = [*self.ends[-1:], end]
             if (step + 1) % CHECKPOINT_EVERY == 0 or step + 1 == len(starts):
                 self._save_checkpoint()
             yield total
@@ -92,21 +87,16 @@ class Trainer:
         return torch.nn.functional.cross_entropy(logits, targets[scored])
 
     def save(self, path: Path, wording: Wording) -> None:
-        """Write the adapter as `language.adapter_updates` reads it.
-
-        It is the mean of the last two lessons' results. The plain lesson alone writes captions,
-        and the warm one alone embroiders.
-        """
+        """Write the adapter as `language.adapter_updates` reads it."""
         tensors = {}
-        for name in self.factors:
-            factor = torch.stack([end[name] for end in self.ends]).mean(0)
+        for name, factor in self.factors.items():
             layer, side = re.split(r"\.lora_([AB])", name)[:2]
             part, scale = ("down", 1) if side == "A" else ("up", SCALE)
-            tensors[f"{layer}.weight.{part}"] = (factor * scale).half().cpu()
+            tensors[f"{layer}.weight.{part}"] = (factor.detach() * scale).half().cpu()
         save_file(tensors, path, {"wording": json.dumps(wording._asdict())})
 
     def _save_checkpoint(self) -> None:
         state = {"factors": self.factors, "optimizer": self.optimizer.state_dict()}
         unfinished = self.checkpoint.with_suffix(".part")
-        torch.save(state | {"steps": self.steps, "ends": self.ends}, unfinished)
+        torch.save(state | {"steps": self.steps}, unfinished)
         unfinished.replace(self.checkpoint)
