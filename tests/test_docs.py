@@ -30,7 +30,7 @@ def told(tmp_path_factory, tiny):
     return folder / "year=2020" / "Ann's [store]"
 
 
-@pytest.mark.parametrize("query", blocks("queries.md", "sql"), ids=range(10))
+@pytest.mark.parametrize("query", blocks("store.md", "sql"), ids=range(10))
 def test_each_query_finds_rows(told, query):
     assert len(photale.sql(query, store=told))
 

@@ -1,4 +1,4 @@
-"""The Parquet tables of a store. docs/store.md describes every column."""
+"""The Parquet tables of a store. docs/views.md describes their columns."""
 
 from typing import Any
 
