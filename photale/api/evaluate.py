@@ -15,7 +15,8 @@ from photale.errors import UsageError
 from photale.evaluation import sheets
 from photale.evaluation.grounding import faithfulness
 from photale.evaluation.overlap import NO_JAVA, SCORERS, has_java, overlap
-from photale.evaluation.references import Pairing, Protocol, pair, read_references
+from photale.evaluation.protocols import Pairing, Protocol, pair
+from photale.evaluation.references import read_references
 from photale.evaluation.stored import read_profile, read_run
 from photale.evaluation.story_files import read_story_file
 from photale.evaluation.systems import System

@@ -8,10 +8,9 @@ import subprocess
 import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
-from photale.errors import PhotaleError
+from photale.errors import PhotaleError, needs_extra
 from photale.evaluation.tokens import vist_form
 
 Texts = dict[int, list[str]]
@@ -26,13 +25,11 @@ def has_java() -> bool:
 def overlap(pairs: list[tuple[str, list[str]]], metrics: Collection[str]) -> dict[str, float]:
     """Corpus-level scores of (story, references) pairs."""
     scorers = [scorer for name, scorer in SCORERS.items() if name in metrics]
-    if scorers and find_spec("pycocoevalcap") is None:
-        raise PhotaleError("scoring against references needs `pip install 'photale[evaluate]'`")
     stories = {n: [vist_form(story)] for n, (story, _) in enumerate(pairs)}
     people = {n: list(map(vist_form, texts)) for n, (_, texts) in enumerate(pairs)}
-    return {
-        name: float(value) for scorer in scorers for name, value in scorer(people, stories).items()
-    }
+    with needs_extra("evaluate", "scoring against references"):
+        scores = [scorer(people, stories) for scorer in scorers]
+    return {name: float(value) for some in scores for name, value in some.items()}
 
 
 def _bleu(people: Texts, stories: Texts) -> dict[str, float]:

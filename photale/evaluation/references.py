@@ -1,22 +1,15 @@
-"""People's stories, and the two ways in which the papers pair a system's stories with them.
+"""Read people's stories, in VIST's layouts or as a list for each album."""
 
-album     one story for each album, against all of the album's stories (AREL, KAGS)
-sequence  one story for each photo sequence, against the stories of that sequence (GLAC, KG-Story)
-"""
-
-from collections import defaultdict
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from pydantic import StrictStr
 
-from photale.errors import PhotaleError, UsageError
-from photale.evaluation.layouts import read_json, read_json_lines
-from photale.evaluation.systems import System, Told, sequence_name
-
-Protocol = Literal["album", "sequence"]
+from photale.errors import PhotaleError
+from photale.evaluation.systems import sequence_name
+from photale.json_files import checked, read_json, read_json_lines
+from photale.text.vist import is_vist, vist_stories
 
 
 @dataclass(frozen=True)
@@ -25,17 +18,6 @@ class Reference:
     album: str | None
     sequence: str | None = None
     story_id: str | None = None
-
-
-@dataclass(frozen=True)
-class Pairing:
-    protocol: Protocol
-    #: A story, and the texts that it is scored against.
-    pairs: list[tuple[Told, list[str]]]
-    #: Stories that the references do not know.
-    unknown: int
-    #: Albums or sequences of the references that have no story.
-    untold: int
 
 
 @dataclass
@@ -52,25 +34,10 @@ class _Record:
             raise ValueError("no story")
 
 
-@dataclass
-class _Storylet:
-    story_id: str
-    album_id: str
-    photo_flickr_id: str
-    worker_arranged_photo_order: int
-    text: str
-
-
-@dataclass
-class _StoryInSequence:
-    annotations: list[tuple[_Storylet]]
-
-
-_LAYOUT = _StoryInSequence | dict[str, list[StrictStr | list[StrictStr]]]
+_ALBUMS = dict[str, list[StrictStr | list[StrictStr]]]
 
 
 def read_references(path: Path) -> list[Reference]:
-    """VIST's normalised `text` is preferred: the published figures were scored against it."""
     if ".jsonl" in path.name.lower():
         expected = 'an object with "story_id", and "text" or "sentences"'
         references = [
@@ -82,67 +49,26 @@ def read_references(path: Path) -> list[Reference]:
             )
             for record in read_json_lines(path, _Record, expected)
         ]
+    elif is_vist(document := read_json(path)):
+        references = _from_vist(path, document)
     else:
         expected = 'references as {"album": ["story", ...]}, or VIST\'s story-in-sequence file'
-        match read_json(path, _LAYOUT, expected):
-            case _StoryInSequence(annotations):
-                references = _join([storylet for (storylet,) in annotations])
-            case albums:
-                references = [
-                    Reference(story if isinstance(story, str) else " ".join(story), album)
-                    for album, stories in albums.items()
-                    for story in stories
-                ]
+        references = [
+            Reference(story if isinstance(story, str) else " ".join(story), album)
+            for album, stories in checked(document, _ALBUMS, path, expected).items()
+            for story in stories
+        ]
     if not (references := [reference for reference in references if reference.text.strip()]):
         raise PhotaleError(f"no stories in {path}")
     return references
 
 
-def _join(storylets: list[_Storylet]) -> list[Reference]:
-    storylets.sort(key=lambda part: (part.story_id, part.worker_arranged_photo_order))
-    stories = (list(parts) for _, parts in groupby(storylets, lambda part: part.story_id))
-    return [
-        Reference(
-            " ".join(part.text for part in parts),
-            parts[0].album_id,
-            sequence_name([part.photo_flickr_id for part in parts]),
-            parts[0].story_id,
-        )
-        for parts in stories
-    ]
-
-
-def pair(system: System, references: list[Reference], protocol: Protocol | None) -> Pairing:
-    """By default, the sequence protocol wherever the stories say which sequence they are for."""
-    # One number can be both a story's id and an album's, so a system's names are read one way.
-    indexes = {
-        kind: {getattr(reference, kind): reference for reference in references}
-        for kind in ("album", "story_id", "sequence")
-    }
-    kind = max(indexes, key=lambda kind: sum(s.name in indexes[kind] for s in system.stories))
-    known = [(s, indexes[kind][s.name]) for s in system.stories if s.name in indexes[kind]]
-    if not known:
-        raise PhotaleError(
-            f"no story of {system.name} is named for an album, a story or a sequence of the"
-            f" references: it has {system.stories[0].name!r}, they have {references[0].album!r}"
-        )
-    has_sequences = kind != "album" and any(reference.sequence for _, reference in known)
-    protocol = protocol or ("sequence" if has_sequences else "album")
-    if protocol == "sequence" and not has_sequences:
-        raise UsageError(
-            f"nothing says which photo sequence each story of {system.name} is for:"
-            " use the album protocol"
-        )
-
-    texts = defaultdict(list)
-    for reference in references:
-        if unit := getattr(reference, protocol):
-            texts[unit].append(reference.text)
-    placed = [(unit, story) for story, found in known if (unit := getattr(found, protocol))]
-    if not placed:
-        raise PhotaleError(f"the references give no {protocol} for the stories of {system.name}")
-    first: dict[str, Told] = {}
-    for unit, story in placed:
-        first.setdefault(unit, story)
-    pairs = [(story, texts[unit]) for unit, story in first.items()]
-    return Pairing(protocol, pairs, len(system.stories) - len(placed), len(texts) - len(pairs))
+def _from_vist(path: Path, document: Any) -> list[Reference]:
+    """Its normalised texts: the published figures were scored against them."""
+    try:
+        return [
+            Reference(" ".join(s.texts), s.album_id, sequence_name(s.photo_ids), s.id)
+            for s in vist_stories(document)
+        ]
+    except ValueError as error:
+        raise PhotaleError(f"{path}: {error}") from error

@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import StrictStr
 
 from photale.errors import PhotaleError
-from photale.evaluation.layouts import read_json
 from photale.evaluation.systems import Told, sequence_name
+from photale.json_files import checked, read_json
 
 
 @dataclass
@@ -42,7 +42,7 @@ _EXPECTED = 'stories as {"name": "story"}, a VIST challenge file, or the output 
 
 
 def read_story_file(path: Path) -> list[Told]:
-    match read_json(path, _LAYOUT, _EXPECTED):
+    match checked(read_json(path), _LAYOUT, path, _EXPECTED):
         case _Challenge(entries):
             told = [Told(sequence_name(e.photo_sequence), e.story_text_normalized) for e in entries]
         case list(stories):

@@ -1,7 +1,6 @@
 """Read a filled-in ranking sheet back, and check it against the sheet's key."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from photale.errors import PhotaleError
+from photale.spreadsheet import decode, find_table
 
 COLUMNS = ("sheet", "album", "story", "rank")
 
@@ -55,19 +55,20 @@ def read_votes(path: Path, key: set[Place]) -> list[Vote]:
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     # The columns that matter are ASCII, whatever code page a spreadsheet saved the stories in.
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    for delimiter in ",;\t":
-        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            headers = ([name.strip().lower() for name in row] for row in rows)
-            if header := next((row for row in headers if set(COLUMNS) <= set(row)), None):
-                for row in rows:
-                    cells = dict(zip(header, row, strict=False))
-                    yield rows.line_num, [cells.get(name, "").strip() for name in COLUMNS]
-                return
-        except csv.Error as error:
-            raise PhotaleError(f"{path}, line {rows.line_num}: {error}") from error
-    raise PhotaleError(f"{path}: expected CSV in UTF-8 with the columns {', '.join(COLUMNS)}")
+    text = decode(path.read_bytes(), errors="replace")
+    try:
+        header, rows = find_table(text, lambda row: set(COLUMNS) <= set(_names(row)))
+        if not header:
+            raise PhotaleError(f"{path}: expected CSV with the columns {', '.join(COLUMNS)}")
+        for row in rows:
+            cells = dict(zip(_names(header), row, strict=False))
+            yield rows.line_num, [cells.get(name, "").strip() for name in COLUMNS]
+    except csv.Error as error:
+        raise PhotaleError(f"{path}: {error}") from error
+
+
+def _names(header: list[str]) -> list[str]:
+    return [name.strip().lower() for name in header]
 
 
 def _whole(text: str) -> int:

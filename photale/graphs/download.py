@@ -13,7 +13,7 @@ import urllib3
 from filelock import FileLock
 from tqdm import tqdm
 
-from photale.errors import PhotaleError
+from photale.errors import PhotaleError, UsageError
 
 PAUSES = (1.0, 2.0, 4.0, 8.0, 16.0)  # seconds before each retry; progress starts them over
 TIMEOUT = 60
@@ -34,7 +34,10 @@ def is_url(origin: str) -> bool:
 
 def without_secrets(url: str) -> str:
     """An address that is safe to print and store: no password, no signed query."""
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(url)
+    except ValueError as error:
+        raise UsageError("the graph's URL is malformed") from error
     return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, "", ""))
 
 

@@ -17,12 +17,12 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 from tqdm import tqdm
 
 from photale.errors import PhotaleError
+from photale.spreadsheet import decode
 
 BLOCK = 1 << 24
 DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
@@ -32,7 +32,6 @@ DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
 ZIP = b"PK\x03\x04"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save English in
 
 
 @dataclass(frozen=True)
@@ -47,14 +46,12 @@ class GraphFile:
             return content.read(1 << 16)
 
     def text(self) -> str:
-        with self._open() as (_, content):
-            # The threshold is out of reach, so that no text is refused for looking untidy.
-            text = charset_normalizer.from_bytes(
-                content.read(), cp_isolation=ENCODINGS, threshold=9
-            )
-        if not text:
-            raise PhotaleError(f"{self.name} is not text in a known encoding; save it as UTF-8")
-        return str(text.best()).removeprefix("\N{BYTE ORDER MARK}")
+        try:
+            with self._open() as (_, content):
+                return decode(content.read())
+        except UnicodeDecodeError as error:
+            cause = "is not text in a known encoding; save it as UTF-8"
+            raise PhotaleError(f"{self.name} {cause}") from error
 
     def blocks(self) -> Iterator[pa.Table]:
         """Tables of `line` (its number) and `bytes`, for files that are larger than memory."""

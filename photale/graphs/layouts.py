@@ -1,10 +1,10 @@
 """Tell a file's layout from its first lines, so that the wrong file is refused by name."""
 
-import codecs
 import re
 from enum import Enum
 
 from photale.graphs.files import GraphFile
+from photale.spreadsheet import decode
 
 
 class Layout(Enum):
@@ -41,8 +41,7 @@ def recognise(file: GraphFile) -> Layout:
     if start.startswith(b"PAR1"):
         return Layout.PARQUET
     # The sample may end within a character, and the layouts differ only in what is ASCII.
-    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = start.decode("utf-16" if wide else "utf-8-sig", "replace").lstrip()
+    text = decode(start, errors="replace").lstrip()
     if not text:
         return Layout.EMPTY
     if "\0" in text or text.startswith("%PDF"):

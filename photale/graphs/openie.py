@@ -6,9 +6,11 @@ from itertools import islice
 import pyarrow as pa
 from tqdm import tqdm
 
-from photale.errors import PhotaleError
+from photale.errors import needs_extra
 from photale.graphs.files import GraphFile
 from photale.graphs.statements import Statements
+from photale.text.casing import split_sentences
+from photale.text.corpora import Story
 
 _FIELDS = "(SELECT *, string_split(text, E'\\t') AS field FROM lines)"
 
@@ -47,14 +49,8 @@ def read_openie(file: GraphFile, statements: Statements) -> None:
 
 def read_prose(file: GraphFile, statements: Statements) -> None:
     """Count the events of each paragraph, within which pronouns are resolved."""
-    try:
+    with needs_extra("train", f"reading the plain text of {file.name}"):
         from photale.text.annotate import annotate
-    except ModuleNotFoundError as error:
-        raise PhotaleError(
-            f"{file.name} is plain text, and reading it needs spaCy: install photale[train]"
-        ) from error
-    from photale.text.casing import split_sentences
-    from photale.text.corpora import Story
 
     paragraphs = [" ".join(block.split()) for block in re.split(r"\n\s*\n", file.text())]
     stories = (

@@ -1,24 +1,20 @@
 """Albums and their order given outright: a manifest in CSV or JSON, or VIST's own JSON."""
 
 import csv
-import gzip
-import io
-import json
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import charset_normalizer
-
 from photale.errors import PhotaleError
+from photale.json_files import read_json
 from photale.library.names import on_disk
 from photale.library.walk import Walk
+from photale.spreadsheet import decode, find_table
 from photale.storage.files import locate
+from photale.text.vist import VistStory, is_vist, vist_stories
 
 SUFFIXES = (".csv", ".tsv", ".json", ".json.gz")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEADINGS = {
     "album": ("album", "album name", "album id", "event", "story"),
     "path": ("path", "photo", "file", "filename", "file name", "file path", "photo path", "image"),
@@ -37,17 +33,14 @@ class Listed(NamedTuple):
 def read_albums(path: Path) -> list[Listed] | None:
     """None for a JSON file that lists terms, not photos."""
     try:
-        data = path.read_bytes()
         if path.suffix.lower() in (".csv", ".tsv"):
-            text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=9).best()
-            return _albums(path, _csv_rows(str(text or "").removeprefix("\ufeff")))
-        document = json.loads(gzip.decompress(data) if path.suffix.lower() == ".gz" else data)
-        if isinstance(document, dict) and "annotations" in document:
-            return _vist(path, document["annotations"])
+            return _albums(path, _csv_rows(decode(path.read_bytes())))
+        if is_vist(document := read_json(path)):
+            return _vist(path, vist_stories(document))
         return None if _lists_terms(document) else _albums(path, _json_rows(document))
-    except json.JSONDecodeError as error:
-        raise PhotaleError(f"{path} is not JSON: {error}") from error
-    except (ValueError, csv.Error, gzip.BadGzipFile, EOFError, zlib.error) as error:
+    except UnicodeDecodeError as error:
+        raise PhotaleError(f"{path} is not text in a known encoding; save it as UTF-8") from error
+    except (ValueError, csv.Error) as error:
         raise PhotaleError(f"{path}: {error}") from error
 
 
@@ -65,19 +58,13 @@ def _role(heading: str) -> str | None:
 
 
 def _csv_rows(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    for delimiter in ",;\t|":
-        lines = io.StringIO(text, newline="")
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        # A title or notes may come before the header.
-        header = next((r for r in reader if {"album", "path"} <= set(map(_role, r))), None)
-        if header:
-            break
-    else:
+    header, reader = find_table(text, lambda row: {"album", "path"} <= set(map(_role, row)))
+    if not header:
         raise ValueError("a manifest needs a header with the columns album and path")
     for row in reader:
         if any(cell.strip() for cell in row[len(header) :]):
             raise ValueError(f"line {reader.line_num} has more fields than the header")
-        if any("\n" in cell and delimiter in cell for cell in row):
+        if any("\n" in cell and reader.dialect.delimiter in cell for cell in row):
             raise ValueError(f"a quotation mark before line {reader.line_num} is not closed")
         if any(cell.strip() for cell in row) and row != header:
             yield f"line {reader.line_num}", dict(zip(header, row, strict=False))
@@ -127,22 +114,15 @@ def _locate(folder: Path, given: str) -> Path:
     return path.parent.resolve() / path.name
 
 
-def _vist(path: Path, annotations: Any) -> list[Listed]:
+def _vist(path: Path, stories: list[VistStory]) -> list[Listed]:
     """An album for each story that has photos here: files named by Flickr id, beside or below."""
-    stories: dict[tuple[str, str], list[tuple[int, str]]] = {}
-    try:
-        for (line,) in annotations:
-            photo = int(line["worker_arranged_photo_order"]), str(line["photo_flickr_id"])
-            stories.setdefault((str(line["album_id"]), str(line["story_id"])), []).append(photo)
-    except (KeyError, TypeError, ValueError) as error:
-        raise ValueError("expected VIST's story-in-sequence annotations") from error
     files = {photo.stem: photo for photo, _ in Walk().photos(path.parent)}
     return [
         Listed(
-            f"{album}/{story}",
-            story,
-            [files.get(id, path.parent / f"{id}.jpg") for _, id in sorted(photos)],
+            f"{story.album_id}/{story.id}",
+            story.id,
+            [files.get(id, path.parent / f"{id}.jpg") for id in story.photo_ids],
         )
-        for (album, story), photos in stories.items()
-        if any(id in files for _, id in photos)
+        for story in stories
+        if any(id in files for id in story.photo_ids)
     ]

@@ -1,9 +1,17 @@
 """A scanned file, as events are formed and photos picked from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
+from typing import TypeVar
 
 from photale.library.places import Position
+
+T = TypeVar("T")
+
+#: The most photos that a story can have.
+LONGEST_STORY = 30
 
 
 @dataclass(slots=True, eq=False)
@@ -47,3 +55,14 @@ def pause(earlier: Photo, later: Photo) -> float | None:
     if earlier.instant is None or later.instant is None:
         return None
     return abs(later.instant - earlier.instant)
+
+
+def seconds_apart(earlier: Photo, later: Photo) -> float:
+    """0 unless both are dated."""
+    return pause(earlier, later) or 0
+
+
+def runs(items: list[T], parted: Callable[[T, T], bool]) -> list[list[T]]:
+    """Cut a list between the neighbours that are `parted`."""
+    cuts = [at for at, pair in enumerate(pairwise(items), 1) if parted(*pair)]
+    return [items[start:end] for start, end in pairwise([0, *cuts, len(items)]) if items]

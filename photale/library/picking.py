@@ -6,16 +6,15 @@ from statistics import median
 
 import numpy as np
 
-from photale.library.events import SHORT_PAUSE, Event, runs
+from photale.library.events import Event
 from photale.library.looks import Look
-from photale.library.photo import Photo, distinct, pause
+from photale.library.outings import SHORT_PAUSE
+from photale.library.photo import LONGEST_STORY, Photo, distinct, pause, runs, seconds_apart
 
 Looks = Mapping[str, Look]
 
 #: The most photos of an event that are embedded: several for each that will be picked.
 SHORTLIST = 36
-#: The most photos that a story can have.
-LONGEST_STORY = 30
 #: Shots this close, in seconds, may be a burst; a pause this long starts another scene.
 BURST, SCENE = 3, 20 * 60
 #: With less than this share of its event's usual sharpness, a photo is blurred.
@@ -32,7 +31,7 @@ def shortlist(event: Event) -> list[Photo]:
     # Blur compresses well, so a burst's largest file is its best bet.
     best = [max(burst, key=lambda photo: photo.bytes or 0) for burst in runs(photos, _not_a_burst)]
     turns = {best[0]: -1, best[-1]: -1}
-    for scene in runs(best, lambda a, b: (pause(a, b) or 0) > SCENE):
+    for scene in runs(best, lambda a, b: seconds_apart(a, b) > SCENE):
         # Drawn by content hash, so that a new photo displaces one other, not all.
         for turn, photo in enumerate(sorted(scene, key=lambda photo: photo.photo_id)):
             turns.setdefault(photo, turn)
@@ -50,7 +49,7 @@ def split_by_content(event: Event, looks: Looks) -> Iterator[list[Photo]]:
     if event.kind != "outing":
         yield event.photos
         return
-    stops = runs(event.photos, lambda a, b: (pause(a, b) or 0) > SHORT_PAUSE / 2)
+    stops = runs(event.photos, lambda a, b: seconds_apart(a, b) > SHORT_PAUSE / 2)
     album = stops[0]
     for stop in stops[1:]:
         if _unalike(_embeddings(album, looks), _embeddings(stop, looks)):

@@ -4,22 +4,21 @@ A file is a JSON object of albums, each a list of terms per photo. In KG-Story's
 photo ids instead, and `photo_terms.json` beside it gives each photo's terms.
 """
 
-import json
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import StrictStr
 
 from photale.errors import PhotaleError
 from photale.graphs import phrases
+from photale.json_files import checked, fit, read_json
+from photale.library.photo import LONGEST_STORY
 
 Term = dict[str, str | None]
-MAX_PHOTOS = 30
 PHOTO_TERMS = "photo_terms.json"
 
-_ALBUMS = TypeAdapter(dict[str, list[list[str]]])
-_LISTS = TypeAdapter(dict[str, list[str]], config=ConfigDict(coerce_numbers_to_str=True))
+_ALBUMS = dict[str, list[list[StrictStr]]]
+_LISTS = dict[str, list[str]]
 
 
 def read_terms(path: Path) -> dict[str, list[list[Term]]]:
@@ -27,38 +26,27 @@ def read_terms(path: Path) -> dict[str, list[list[Term]]]:
     if not albums:
         raise PhotaleError(f"no albums in {path}")
     for name, photos in albums.items():
-        if not 1 <= len(photos) <= MAX_PHOTOS:
-            raise PhotaleError(f"{path}: album {name!r} must have 1 to {MAX_PHOTOS} photos")
+        if not 1 <= len(photos) <= LONGEST_STORY:
+            raise PhotaleError(f"{path}: album {name!r} must have 1 to {LONGEST_STORY} photos")
     return {name: [parse_terms(photo) for photo in photos] for name, photos in albums.items()}
 
 
 def _albums(path: Path) -> dict[str, list[list[str]]]:
-    beside = path.with_name(PHOTO_TERMS)
-    if (albums := _read(path, _ALBUMS)) is not None:
+    document, beside = read_json(path), path.with_name(PHOTO_TERMS)
+    if (albums := fit(document, _ALBUMS)) is not None:
         return albums
     if path == beside:
         raise PhotaleError(f"{path} has no albums: give the file of stories' photo ids beside it")
-    if (stories := _read(path, _LISTS)) is None or not beside.exists():
+    if (stories := fit(document, _LISTS)) is None or not beside.exists():
         raise PhotaleError(
             f'{path} is not a file of terms: expected {{"album": [["dog", "run_VERB"], ...]}},'
             f' or {{"album": ["photo id", ...]}} with {PHOTO_TERMS} beside it'
         )
-    if (terms := _read(beside, _LISTS)) is None:
-        raise PhotaleError(f'{beside}: expected {{"photo id": ["dog", "run_VERB"], ...}}')
+    terms = checked(read_json(beside), _LISTS, beside, '{"photo id": ["dog", "run_VERB"], ...}')
     try:
         return {story: [terms[photo] for photo in photos] for story, photos in stories.items()}
     except KeyError as error:
         raise PhotaleError(f"{beside} lacks the photo {error} of {path.name}") from error
-
-
-def _read(path: Path, layout: TypeAdapter[Any]) -> Any:
-    """None if the file is JSON of another layout."""
-    try:
-        return layout.validate_python(json.loads(path.read_bytes()))
-    except ValidationError:
-        return None
-    except ValueError as error:
-        raise PhotaleError(f"{path} is not JSON: {error}") from error
 
 
 def parse_terms(photo: list[str]) -> list[Term]:

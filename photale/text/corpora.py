@@ -5,7 +5,6 @@ import gzip
 import json
 import re
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,8 +15,7 @@ from natsort import natsorted
 
 from photale.errors import PhotaleError, UsageError
 from photale.text.casing import split_sentences
-
-_ORDER = "worker_arranged_photo_order"
+from photale.text.vist import vist_stories
 
 
 @dataclass(frozen=True)
@@ -58,22 +56,9 @@ def read_captions(path: Path | str) -> Iterator[Story]:
 
 
 def _story_in_sequence(file: TextIO) -> Iterator[Story]:
-    document = json.load(file)
-    if not isinstance(document, dict) or "annotations" not in document:
-        raise ValueError('expected VIST\'s story-in-sequence layout, with "annotations"')
-    storylets = defaultdict(list)
-    for (storylet,) in document["annotations"]:
-        storylets[str(storylet["story_id"])].append(storylet)
-    for story_id, parts in storylets.items():
-        if not all(str(part[_ORDER]).isdecimal() for part in parts):
-            raise ValueError(f'"{_ORDER}" in story {story_id} must be a whole number')
-        parts.sort(key=lambda part: int(part[_ORDER]))
-        # `text` is lower-cased, with placeholders for names.
-        sentences = [part.get("original_text") or part["text"] for part in parts]
-        photo_ids = [str(part["photo_flickr_id"]) for part in parts]
-        yield Story(
-            story_id, str(parts[0]["album_id"]), _texts(sentences, f"story {story_id}"), photo_ids
-        )
+    for story in vist_stories(json.load(file)):
+        if any(story.originals):
+            yield Story(story.id, story.album_id, story.originals, story.photo_ids)
 
 
 def _roc_stories(file: TextIO) -> Iterator[Story]:

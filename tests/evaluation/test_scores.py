@@ -1,6 +1,7 @@
 import gzip
 import json
 import shutil
+import sys
 
 import pytest
 from hypothesis import given
@@ -152,8 +153,8 @@ def test_a_java_that_fails_is_reported(tmp_path, monkeypatch):
 
 
 def test_a_missing_extra_is_named(save, people, monkeypatch):
-    monkeypatch.setattr(overlap, "find_spec", lambda name: None)
-    with pytest.raises(photale.PhotaleError, match=r"photale\[evaluate\]"):
+    monkeypatch.setitem(sys.modules, "pycocoevalcap.bleu.bleu", None)
+    with pytest.raises(photale.PhotaleError, match="`evaluate` extra"):
         score(save("system.json", {"70": BEACH}), people)
 
 

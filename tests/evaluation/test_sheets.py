@@ -76,6 +76,11 @@ def test_votes_become_preferences_and_count_once(rows, tmp_path):
     assert (best.system, best.wins, best.losses) == ("theirs", 8, 0)
 
 
+def test_votes_saved_as_excels_unicode_text_are_read(rows, tmp_path):
+    votes = vote(tmp_path / "ann.txt", rows, prefers_ours, "utf-16", delimiter="\t")
+    assert photale.count_votes(votes)[0].wins == len(ALBUMS)
+
+
 @pytest.mark.parametrize(
     ("rank", "message"),
     [

@@ -195,6 +195,19 @@ def test_a_manifest_gives_albums_and_their_order(tmp_path, select, rows):
 
 
 @pytest.mark.parametrize(
+    ("album", "encoding"), [("A→B", "utf-8"), ("A→B", "utf-16"), ("Été", "cp1252")]
+)
+def test_a_manifest_is_read_in_the_encoding_that_it_was_saved_in(tmp_path, album, encoding):
+    (tmp_path / "a.csv").write_text(f"album,path\n{album},{album}/1.jpg\n", encoding)
+    assert read_albums(tmp_path / "a.csv") == [(album, album, [tmp_path / album / "1.jpg"])]
+
+
+def test_a_file_of_terms_may_be_gzipped(tmp_path):
+    (path := tmp_path / "terms.json.gz").write_bytes(gzip.compress(b'{"trip": [["dogs"]]}'))
+    assert list(name_sources([path])) == [f"terms:{path}"]
+
+
+@pytest.mark.parametrize(
     "document",
     [
         {"7": ["p/2.jpg", "p/1.jpg"]},

@@ -1,8 +1,9 @@
-"""Check a JSON file against the layouts that it may have."""
+"""Read a user's JSON or JSON Lines, gzipped or not, and check it against a layout."""
 
 import gzip
 import json
 import zlib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,33 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from photale.errors import PhotaleError
 
 
-def read_json(path: Path, layout: Any, expected: str) -> Any:
-    return _parse(_bytes(path), _adapter(layout), str(path), expected)
+def read_json(path: Path) -> Any:
+    return _parse(_bytes(path), str(path))
 
 
 def read_json_lines(path: Path, layout: Any, expected: str) -> list[Any]:
-    adapter = _adapter(layout)
     return [
-        _parse(line, adapter, f"{path}, line {number}", expected)
+        checked(_parse(line, where := f"{path}, line {number}"), layout, where, expected)
         for number, line in enumerate(_bytes(path).splitlines(), 1)
         if line.strip()
     ]
 
 
+def fit(document: Any, layout: Any) -> Any:
+    """The document as the type `layout`, or None if it has another."""
+    try:
+        return _adapter(layout).validate_python([document])[0]
+    except ValidationError:
+        return None
+
+
+def checked(document: Any, layout: Any, where: str | Path, expected: str) -> Any:
+    if (found := fit(document, layout)) is None:
+        raise PhotaleError(f"{where}: expected {expected}")
+    return found
+
+
+@cache
 def _adapter(layout: Any) -> TypeAdapter[Any]:
     # Ids are numbers in some copies of VIST. Pydantic takes no config for a bare dataclass.
     return TypeAdapter(list[layout], config=ConfigDict(coerce_numbers_to_str=True))
@@ -37,10 +52,8 @@ def _bytes(path: Path) -> bytes:
         raise PhotaleError(f"{path}: {error}") from error
 
 
-def _parse(data: bytes, layout: TypeAdapter[Any], where: str, expected: str) -> Any:
+def _parse(data: bytes, where: str) -> Any:
     try:
-        return layout.validate_python([json.loads(data)])[0]
-    except ValidationError as error:
-        raise PhotaleError(f"{where}: expected {expected}") from error
+        return json.loads(data)
     except ValueError as error:
-        raise PhotaleError(f"{where}: not JSON: {error}") from error
+        raise PhotaleError(f"{where} is not JSON: {error}") from error
