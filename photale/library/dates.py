@@ -9,7 +9,9 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _NAME = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)(?:[-_ T]| at )?(\d\d)[-_.:]?(\d\d)[-_.:]?(\d\d)()"
+    r"(?<!\d)((?:19|20)\d\d)-?(\d\d)-?(\d\d)(?:[-_ T]| at )?"
+    r"(\d\d|(?<= )\d(?=\.))[-_.:]?(\d\d)[-_.:]?(\d\d)"
+    r"(?:\s(AM|PM|pm|am(?! \w))(?![A-Za-z]))?"  # "am See" is German.
 )
 _OFFSET = re.compile(r"Z|([-+])(\d\d):?([0-5]\d)")
 #: What clocks show when they were never set.
@@ -33,7 +35,10 @@ def parse_time(tag: object) -> tuple[datetime | None, int | None]:
 
 
 def time_in_name(name: str) -> datetime | None:
-    """As in IMG_20230714_101500.jpg. A day alone is often the day that a photo was saved."""
+    """As in IMG_20230714_101500, or "2023-07-14 at 3.15.00 PM".
+
+    A day alone is often the day that a photo was saved.
+    """
     found = _NAME.search(name)
     return _clock(found) if found else None
 

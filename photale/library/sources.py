@@ -21,10 +21,10 @@ from photale.storage.files import access
 
 LOOSE, ALBUMS, TERMS = "photos:", "albums:", "terms:"
 
-#: Folders that a camera or an importer fills in turn, with no regard to events: DCIM/100APPLE,
-#: an iPhone's 202307__, and 2023/07.
+#: Folders that a camera or an importer fills in turn, with no regard to events: DCIM/100APPLE
+#: (cameras count from 100), an iPhone's 202307__, and 2023/07.
 _OVERFLOW = re.compile(
-    r".*/(\d{3}[A-Z_][A-Z\d_]{4}|\d{6}_[_a-z]|(19|20)\d\d/(\d{4}-)?(0[1-9]|1[0-2]))"
+    r".*/([1-9]\d\d[A-Z_][A-Z\d_]{4}|\d{6}_[_a-z]|(19|20)\d\d/(\d{4}-)?(0[1-9]|1[0-2]))"
 )
 
 

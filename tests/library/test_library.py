@@ -52,6 +52,13 @@ def test_a_new_photo_changes_only_its_own_event(roll, shoot, select, rows):
     assert rows(ALBUMS)[1] == ("2021-06-01 09.50", ["early.jpg", *(f"2{n}.jpg" for n in range(5))])
 
 
+def test_folders_that_their_owner_numbered_are_not_a_cameras(tmp_path, select, rows):
+    make_album(tmp_path / "trips" / "001_ROME", [1, 2])
+    make_album(tmp_path / "trips" / "002_OSLO", [3, 4])
+    select(tmp_path / "trips")
+    assert [album for album, _ in rows(ALBUMS)] == ["001_ROME", "002_OSLO"]
+
+
 def test_a_rescan_opens_no_photo(roll, select, monkeypatch):
     (roll / "100APPLE" / "10.jpg").rename(roll / "100APPLE" / "no suffix")
     assert select(roll)["scan"] == 15

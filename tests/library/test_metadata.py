@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from photale.library.dates import parse_time
+from photale.library.dates import parse_time, time_in_name
 from photale.library.images import open_image
 from photale.library.metadata import describe
 from photale.library.names import as_text, on_disk
@@ -58,6 +58,21 @@ def test_only_the_time_of_taking_dates_a_photo(tmp_path, shoot):
     assert "taken_at" not in facts(shoot(tmp_path / "a.jpg", 1, DateTime="2024:01:02 03:04:05"))
     assert "taken_at" not in facts(shoot(tmp_path / "IMG-20240102-WA0001.jpg", 1))
     assert facts(shoot(tmp_path / "IMG_20210704_123000.jpg", 1))["taken_at"] == NOON
+
+
+@pytest.mark.parametrize(
+    ("name", "hour"),
+    [
+        ("WhatsApp Image 2021-07-04 at 10.30.00 PM.jpeg", 22),
+        ("WhatsApp Image 2021-07-04 at 3.30.00 pm (1).jpeg", 15),
+        ("WhatsApp Image 2021-07-04 at 12.30.00 AM.jpeg", 0),
+        ("Image 2021-07-04 at 9.30.00\N{NARROW NO-BREAK SPACE}PM.png", 21),
+        ("20210704_123000 am See.jpg", 12),
+        ("20210704_123000 AMSTERDAM.jpg", 12),
+    ],
+)
+def test_a_name_may_give_the_time_on_a_twelve_hour_clock(name, hour):
+    assert time_in_name(name) == NOON.replace(hour=hour)
 
 
 def test_gps_of_zero_zero_is_no_place(tmp_path, shoot):
