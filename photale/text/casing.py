@@ -11,8 +11,9 @@ NAMES = Path(__file__).parents[1] / "learned" / "names.txt"
 
 _WORD = re.compile(r"[^\W\d_]+")
 _TITLE = r"(?:mr|mrs|ms|dr|st|mt)"
+_INITIAL = r"(?<![\w'\u2019])[^\W\d_i]"  # Not the end of "didn't", a number or "I".
 # A stop ends a sentence unless it ends an ellipsis, an initial or an abbreviation.
-_END = r"(?:[!?]|(?<!\.)(?<!\b\w)(?<!\b(?:mr|ms|dr|st|mt|vs|jr))(?<!\b(?:mrs|etc))\.)"
+_END = rf"(?:[!?]|(?<!\.)(?<!{_INITIAL})(?<!\b(?:mr|ms|dr|st|mt|vs|jr))(?<!\b(?:mrs|etc))\.)"
 _OPENING = re.compile(rf'(^\W*|{_END} +"?)(\w)', re.IGNORECASE)
 _BREAK = re.compile(rf'({_END}(?: |" (?=(?-i:[A-Z"]))))', re.IGNORECASE)
 

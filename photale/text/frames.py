@@ -77,7 +77,7 @@ def learn_frames(
     return senses
 
 
-def write_frames(senses: Iterable[Sense], path: Path = FRAMES) -> None:
+def write_frames(senses: Iterable[Sense], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter="\t", lineterminator="\n").writerows([Sense._fields, *senses])
 

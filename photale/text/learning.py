@@ -5,19 +5,19 @@ from pathlib import Path
 
 from photale.errors import PhotaleError
 from photale.text.annotate import parse_stories
-from photale.text.casing import NAMES, learn_names
+from photale.text.casing import learn_names
 from photale.text.corpora import Story
-from photale.text.frames import FRAMES, learn_frames, read_lexical_units, write_frames
+from photale.text.frames import learn_frames, read_lexical_units, write_frames
 from photale.text.syntax import is_main_verb
 
 
-def rebuild_names(stories: Iterable[Story], path: Path = NAMES) -> None:
+def rebuild_names(stories: Iterable[Story], path: Path) -> None:
     """Learn the names from properly cased stories, such as ROCStories."""
     names = learn_names(sentence for story in stories for sentence in story.sentences)
     path.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
 
 
-def rebuild_frames(framenet_index: Path, stories: Iterable[Story], path: Path = FRAMES) -> None:
+def rebuild_frames(framenet_index: Path, stories: Iterable[Story], path: Path) -> None:
     """Learn the frames from FrameNet's luIndex.xml and stories that have reference terms."""
     units = read_lexical_units(framenet_index)
     sentences = [

@@ -207,6 +207,11 @@ def test_a_wrong_file_is_refused_by_name(add, kind, content, cause):
         add(kind, content)
 
 
+def test_a_malformed_address_is_refused():
+    with pytest.raises(PhotaleError, match="URL is malformed"):
+        locate("triples", "https://[host]/graph.csv")
+
+
 @pytest.mark.parametrize(
     ("kind", "path"),
     [

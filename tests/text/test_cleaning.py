@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from photale.text.casing import learn_names
+from photale.text.casing import learn_names, split_sentences
 from photale.text.cleaning import clean, has_placeholder
 
 
@@ -65,6 +65,11 @@ def test_cleaning_keeps_the_words_and_ends_the_sentence(tokens):
     assert cleaned.startswith("Look")
     assert cleaned[-1] in ".!"
     assert [c for c in cleaned.lower() if c.isalpha()] == [c for c in raw if c.isalpha()]
+
+
+def test_only_an_initial_or_an_abbreviation_keeps_a_sentence_going():
+    sentences = ["We didn't.", "He turned 5.", "So did I.", "J. Lee came at 2 p.m. with Dr. No."]
+    assert split_sentences(" ".join(sentences)) == sentences
 
 
 def test_names_are_what_is_capitalised_inside_sentences():
