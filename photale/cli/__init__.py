@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -49,6 +50,8 @@ def build_parser() -> Parser:
 def program() -> int:
     """`main` in a process of its own, where collecting the imports' objects is time wasted."""
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A locale's encoding may lack a town's letters.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     code = main()
     gc.freeze()
     return code

@@ -29,6 +29,6 @@ def run(args: Namespace) -> None:
     if args.json:
         print_json([asdict(story) for story in stories])
     else:
-        print(*(f"{s.title} ({cell(s.album)})\n{s.text}" for s in stories), sep="\n\n")
+        print(*(f"{cell(s.title)} ({cell(s.album)})\n{s.text}" for s in stories), sep="\n\n")
     index = index_of(Store(args.store), profile_name(args.profile))
     print(f"\nstorybook: {index}", file=sys.stderr if args.json else sys.stdout)
