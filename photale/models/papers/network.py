@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
+from photale.atomic import replacing
 from photale.errors import PhotaleError
 from photale.models.devices import use_cuda
 
@@ -55,12 +56,10 @@ def torch_device(setting: str) -> str:
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: Any) -> None:
-    """Replace `path` at once, so that a kill leaves the old file or the new."""
     # Copies, since safetensors refuses tensors that share memory, as a GRU's do on a GPU.
     copies = {name: tensor.to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
-    unfinished = path.with_suffix(".part")
-    unfinished.write_bytes(save(copies, {"notes": json.dumps(notes)}))
-    unfinished.replace(path)
+    with replacing(path) as unfinished:
+        unfinished.write_bytes(save(copies, {"notes": json.dumps(notes)}))
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:

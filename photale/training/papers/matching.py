@@ -15,11 +15,14 @@ from pathlib import Path
 
 import numpy as np
 
+from photale.atomic import replacing
 from photale.models.papers.wording import split
 from photale.text.corpora import Story, read_captions, read_stories
 from photale.training.workbench import Workbench
 
 STORIES, PHOTOS = 256, 1000
+#: The sentences of a VIST story.
+LENGTH = 5
 #: Each story is shown this many times, by different photos.
 TAKES = 4
 #: One in so many albums, and one in so many photos.
@@ -39,12 +42,11 @@ def match_albums(bench: Workbench, folder: Path) -> None:
         pool = [index for index, name in enumerate(names) if _is_held_out(name) == held_out]
         fits = bench.texts([line for story in told for line in story.sentences]) @ photos[pool].T
         rows = _annotations(told, [Path(names[index]).stem for index in pool], fits)
-        unfinished = folder / f"{part}.part"
-        unfinished.write_text(json.dumps({"annotations": [[row] for row in rows]}))
-        unfinished.replace(folder / f"{part}.story-in-sequence.json")
+        with replacing(folder / f"{part}.story-in-sequence.json") as unfinished:
+            unfinished.write_text(json.dumps({"annotations": [[row] for row in rows]}))
 
 
-def caption_stories(bench: Workbench, stories: list[Story], length: int = 5) -> list[Story]:
+def caption_stories(bench: Workbench, stories: list[Story]) -> list[Story]:
     """The captions of these stories' photos, strung together at random."""
     shown = {photo for story in stories for photo in story.photo_ids or []}
     pairs = [
@@ -53,7 +55,7 @@ def caption_stories(bench: Workbench, stories: list[Story], length: int = 5) -> 
         if (photo := Path(caption.id.rpartition("#")[0]).stem) in shown
     ]
     random.Random(0).shuffle(pairs)
-    groups = (pairs[start : start + length] for start in range(0, len(pairs), length))
+    groups = (pairs[start : start + LENGTH] for start in range(0, len(pairs), LENGTH))
     return [
         Story(f"captions-{number}", None, [text for text, _ in group], [id for _, id in group])
         for number, group in enumerate(groups)

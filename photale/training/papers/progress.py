@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import torch
 from torch import Tensor
 
+from photale.atomic import replacing
 from photale.models.papers.network import Network, read_tensors, write_tensors
 
 CURVES = ("lesson", "epoch", "step", "split", "loss", "rate")
@@ -69,9 +70,8 @@ class Progress:
         self._write_curves()
 
     def _write_curves(self) -> None:
-        unfinished = self.path.with_suffix(".part")
-        pq.write_table(pa.Table.from_pylist(self.rows), unfinished)
-        unfinished.replace(self.checkpoint.with_suffix(".curves.parquet"))
+        with replacing(self.checkpoint.with_suffix(".curves.parquet")) as unfinished:
+            pq.write_table(pa.Table.from_pylist(self.rows), unfinished)
 
     def _resume(self) -> None:
         tensors, notes = read_tensors(self.path)

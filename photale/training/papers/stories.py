@@ -12,6 +12,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from photale.atomic import replacing
 from photale.library.term_files import parse_terms
 from photale.models.papers import wording
 from photale.models.papers.kg_story_writer import Example
@@ -66,8 +67,8 @@ def _parsed(bench: Bench, source: Path) -> list[Example]:
 
     path = bench.kept(f"{source.stem}.parquet")
     if not path.exists():
-        pq.write_table(annotate(read_stories(source)), path.with_suffix(".part"))
-        path.with_suffix(".part").replace(path)
+        with replacing(path) as unfinished:
+            pq.write_table(annotate(read_stories(source)), unfinished)
     return _examples(pq.read_table(path))
 
 
