@@ -16,6 +16,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pyarrow.compute as pc
+from timing import row, table
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
@@ -33,7 +34,7 @@ QUERIES = ["FROM stories", "SELECT term, count(*) FROM terms GROUP BY term", "FR
 
 def replay(fresh, aged, profile):
     with fresh.connect() as db:
-        tables = {table: db.sql(f"FROM parts.{table}").to_arrow_table() for table in RESULTS}
+        tables = {name: db.sql(f"FROM parts.{name}").to_arrow_table() for name in RESULTS}
         heads = db.sql("SELECT * EXCLUDE (commit, run_id) FROM heads").to_arrow_table().to_pylist()
     days = {}
     for entry in heads:
@@ -48,7 +49,7 @@ def replay(fresh, aged, profile):
             for stage in STAGES:
                 new, old = ([e for e in some if e["stage"] == stage] for some in (day, again))
                 keys = pc.field("key").isin([entry["key"] for entry in new])
-                rows = {table: rows.filter(keys) for table, rows in tables.items()}
+                rows = {name: whole.filter(keys) for name, whole in tables.items()}
                 parts = {t: aged.write_part(t, some) for t, some in rows.items() if len(some)}
                 run = {"started_at": datetime.now(UTC), "computed": len(new)}
                 runner.commit(job, stage, runner.Receipt(new + old, parts), run)
@@ -63,7 +64,7 @@ def compare(label, action, stores):
             action(store.root)
             times.append(time.process_time() - started)
     fresh, aged = map(statistics.median, seconds)
-    print(f"| {label} | {fresh:.2f} s | {aged:.2f} s | {aged / fresh:.2f} |", flush=True)
+    row(label, f"{fresh:.2f} s", f"{aged:.2f} s", f"{aged / fresh:.2f}")
 
 
 def main():
@@ -86,7 +87,7 @@ def main():
         for store in stores:
             entries = len(photale.sql("SELECT key FROM parts.ledger", store=store.root))
             print(f"{len(store.manifest().live_parts())} parts, {entries:,} ledger entries")
-        print(f"| | written at once | after {args.runs} runs | ratio |")
+        table("", "written at once", f"after {args.runs} runs", "ratio")
         for query in QUERIES:
             compare(f"`{query}`", lambda store, q=query: photale.sql(q, store=store), stores)
         compare("a run with no change", no_change, stores)

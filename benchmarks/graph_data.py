@@ -3,29 +3,20 @@
 import gzip
 import json
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from generated import cached
 
 from photale.graphs import phrases
 from photale.graphs.conceptnet import RELATIONS
-from photale.models.hub import cache_folder
 from photale.storage.search import EDGES
 
 VERBS = ["on", "has", "in", "of", "wearing", "with", "behind", "holding", "near", "sitting on"]
-
-
-def cached(name: str, write: Callable[[Path], object]) -> Path:
-    path = cache_folder() / "benchmarks" / name
-    if not path.exists():
-        path.parent.mkdir(exist_ok=True)
-        write(unfinished := path.with_suffix(".part"))
-        unfinished.replace(path)
-    return path
 
 
 def zipf(rng: np.random.Generator, size: int, count: int) -> np.ndarray:

@@ -9,9 +9,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from multiprocessing import get_context
 
 import graph_data
+from processes import apart
+from timing import row, table
 
 READ_ASSERTIONS = r"""
 import sys, duckdb
@@ -40,23 +41,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="the share of the real size")
     scale = parser.parse_args().scale
-    print("| graph | rows | DuckDB reads | import | ratio | peak memory |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    table("graph", "rows", "DuckDB reads", "import", "ratio", "peak memory")
     for kind, size, generate, read in [
         ("conceptnet", 34_000_000, graph_data.conceptnet, READ_ASSERTIONS),
         ("visual-genome", 2_300_000, graph_data.visual_genome, READ_RELATIONSHIPS),
     ]:
         rows = round(size * scale)
-        # A child inherits its parent's peak memory, so the parent does not generate.
-        with get_context("spawn").Pool(1) as pool:
-            file = pool.apply(generate, [rows])
+        file = apart(generate, rows)
         baseline, _ = measure("-c", read, file)
         with tempfile.TemporaryDirectory() as store:
             seconds, memory = measure("-m", "photale", "graph", "add", kind, file, "--store", store)
-        print(
-            f"| {kind} | {rows:,} | {baseline:.1f} s | {seconds:.1f} s "
-            f"| {seconds / baseline:.1f}x | {memory:.2f} GB |"
-        )
+        times = f"{baseline:.1f} s", f"{seconds:.1f} s", f"{seconds / baseline:.1f}x"
+        row(kind, f"{rows:,}", *times, f"{memory:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from photale.text.corpora import read_stories
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--data", type=Path, required=True, help="holds vist/val.jsonl")
     stories = [
         [re.findall(r"\w+", sentence) for sentence in story.sentences]
         for story in read_stories(parser.parse_args().data / "vist" / "val.jsonl")

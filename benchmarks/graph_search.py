@@ -7,29 +7,31 @@ million edges. The stages' time includes their keys, Parquet and commits, but no
 import argparse
 import json
 import resource
+import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise, product
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import graph_data
 import networkx as nx
+from processes import apart
+from timing import row, table
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+
+from stages import run_stages
 
 import photale
 from photale.graphs import phrases
-from photale.library.sources import name_sources
 from photale.models import hub
 from photale.models.ngram import TermModel
 from photale.storage.search import DEFAULT_CAPS, ONE_HOP
 from photale.storage.store import Store
-from photale.tasks import runner
 from photale.tasks.bridges import bridge_terms, objection
-from photale.tasks.jobs import Change, open_job
 from photale.tasks.plans import read_plans
 
 GRAPHS = [
@@ -58,13 +60,7 @@ def stories(data: Path, scale: float) -> dict[str, list[list[str]]]:
 def run(store: Path, stages: Sequence[str], *paths: Path, **settings: Any) -> tuple[float, float]:
     """The stages' seconds, and the peak gigabytes of the process."""
     start = time.perf_counter()
-    with Store(store).commit() as manifest:
-        Change("default", settings, []).apply(manifest)
-        manifest.sources |= name_sources(paths)
-    job = open_job(Store(store), "default", "benchmark")
-    for stage in stages:
-        for batch in runner.find_work(job, stage).batches:
-            runner.commit(job, stage, runner.compute(job, stage, batch))
+    run_stages(*paths, profile="default", stages=stages, settings=settings, store=store)
     return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
@@ -117,27 +113,21 @@ def baseline(store: Path, relations: int | None, albums: int) -> tuple[float, fl
                 terms = bridge_terms(path, plan)
                 perplexity = model.perplexity([*told[: gap + 1], terms, *told[gap + 1 :]])
                 ranking.append((perplexity, objection(path, terms, plan)))
-        ranking.sort(key=lambda row: row[0])
+        ranking.sort(key=lambda ranked: ranked[0])
         scored += len(ranking) - 1
     return loading + (time.perf_counter() - start) * len(plans) / len(sample), scored / len(sample)
 
 
-def apart(function: Any, *arguments: Any, **options: Any) -> Any:
-    """Call a function in a process of its own, which has its own peak of memory."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments, **options).result()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--data", type=Path, required=True, help="the data sets' folder")
     parser.add_argument("--scale", type=float, default=1, help="the share of stories and edges")
     args = parser.parse_args()
     albums = stories(args.data, args.scale)
 
     def report(what: str, seconds: float, paths: float, memory: float | None = None) -> None:
         peak = f"{memory:.2f} GB" if memory else ""
-        print(f"| {what} | {paths:.0f} | {seconds:.1f} | {len(albums) / seconds:.1f} | {peak} |")
+        row(what, f"{paths:.0f}", f"{seconds:.1f}", f"{len(albums) / seconds:.1f}", peak)
 
     with tempfile.TemporaryDirectory() as folder:
         store, terms = Path(folder, "store"), Path(folder, "terms.json")
@@ -149,8 +139,7 @@ def main() -> None:
             paths = photale.sql("SELECT count(*) FROM paths", store=store)[0][0].as_py()
             report(what, seconds, paths / len(albums), memory)
 
-        print(f"| {len(albums):,} albums | paths an album | seconds | albums a second | memory |")
-        print("| --- | --- | --- | --- | --- |")
+        table(f"{len(albums):,} albums", "paths an album", "seconds", "albums a second", "memory")
         for kind, file in GRAPHS:
             apart(photale.graph_add, kind, args.data / file, store=store)
         measure("Photale, real graphs", "all")

@@ -9,19 +9,18 @@ import sys
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
 
 import torch
+from held_out import mean, open_bench
 
 from photale import PhotaleError
 from photale.cli.options import assignment
 from photale.cli.printing import print_table
-from photale.configs.profile import full_key, load_settings
+from photale.configs.profile import full_key
 from photale.evaluation.overlap import overlap
-from photale.models import checkpoints
 from photale.models.papers.kags import Kags
 from photale.models.papers.kags_inputs import Album
-from photale.storage.store import Store
 from photale.tasks.papers.kags_generate import find_checkpoint
 from photale.training.papers.bench import Bench
 from photale.training.papers.kags import read_examples
@@ -69,8 +68,7 @@ def measure(bench: Bench) -> None:
         pairs = [(text(islice(told, len(a.rows))), [text(a.sentences)]) for a in shown]
         scores = overlap(pairs, ("bleu", "cider"))
         rows.append(
-            [name, f"{fmean(own):.3f}", f"{fmean(rise):.3f} ± {stdev(rise) / len(rise) ** 0.5:.3f}"]
-            + [f"{sum(each > 0 for each in rise)} of {len(rise)}"]
+            [name, f"{fmean(own):.3f}", mean(rise), f"{sum(r > 0 for r in rise)} of {len(rise)}"]
             + [f"{scores[metric]:.3f}" for metric in METRICS]
         )
     print_table(["photos", "loss", "rise", "stories worse", *METRICS], rows)
@@ -85,9 +83,8 @@ def main() -> None:
     parser.add_argument("--store", metavar="DIR", help="as in `photale train`")
     args = parser.parse_args()
     try:
-        settings = load_settings("kags", {full_key(key): value for key, value in args.set})
-        out = checkpoints.folder(settings)
-        measure(Bench(args.data, out, settings, Store(args.store or out / "work/store"), "kags"))
+        overrides = {full_key(key): value for key, value in args.set}
+        measure(open_bench("kags", overrides, args.data, args.store))
     except PhotaleError as error:
         sys.exit(str(error))
 

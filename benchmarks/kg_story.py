@@ -12,17 +12,17 @@ import random
 import sys
 import tempfile
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
+
+from held_out import mean, open_bench
 
 from photale import PhotaleError
 from photale.cli.printing import print_table
-from photale.configs.profile import load_settings
 from photale.models import checkpoints, ngram
 from photale.models.papers.kg_story_distiller import Distiller
 from photale.models.papers.kg_story_ranker import Ranker
 from photale.models.papers.kg_story_writer import Writer
 from photale.models.papers.wording import ENDINGS
-from photale.storage.store import Store
 from photale.text.notation import FRAME
 from photale.training.papers.bench import Bench
 from photale.training.papers.kg_story_distiller import load_examples
@@ -31,11 +31,6 @@ from photale.training.papers.loop import validate
 from photale.training.papers.stories import load_corpora
 
 DECOYS, STORIES, BATCH = 9, 100, 50
-
-
-def mean(values: list[float]) -> str:
-    """With its standard error."""
-    return f"{fmean(values):.3f} ± {stdev(values) / len(values) ** 0.5:.3f}"
 
 
 def load(network, bench: Bench, name: str):
@@ -125,10 +120,8 @@ def main() -> None:
     parser.add_argument("--checkpoints", default="", metavar="DIR", help="as the setting")
     parser.add_argument("--store", metavar="DIR", help="as in `photale train`")
     args = parser.parse_args()
-    settings = load_settings("kg-story", {"checkpoints": args.checkpoints})
-    out = checkpoints.folder(settings)
-    bench = Bench(args.data, out, settings, Store(args.store or out / "work/store"), "kg-story")
     try:
+        bench = open_bench("kg-story", {"checkpoints": args.checkpoints}, args.data, args.store)
         for name in args.measures:
             measures[name](bench)
     except PhotaleError as error:

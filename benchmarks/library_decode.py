@@ -5,16 +5,22 @@ a phone's. The files are generated on the first run and kept in the cache.
 """
 
 import argparse
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from library_events import new_job, run_stage
+from generated import cached
 from PIL import Image
 from skimage import data
+from timing import row, table
 
-from photale.models.hub import cache_folder
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+
+from stages import run_stages
+
+import photale
 
 _FAST = {"quality": 50, "enc_params": {"preset": "ultrafast"}}
 #: Name to (file, size, how it is saved). Phones store a thumbnail in each HEIC.
@@ -27,13 +33,13 @@ KINDS = {
 
 
 def original(name: str, size: tuple[int, int], options: dict) -> Path:
-    path = cache_folder() / "benchmarks" / f"library-{name}"
-    if not path.exists():
-        path.parent.mkdir(exist_ok=True)
+    def write(path: Path) -> None:
         pixels = np.asarray(Image.fromarray(data.coffee()).resize(size), np.int16)
         grain = np.random.default_rng(0).integers(-7, 8, (*pixels.shape[:2], 1), np.int16)
-        Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(path, **options)
-    return path
+        image = Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8))
+        image.save(path, Image.registered_extensions()[Path(name).suffix], **options)
+
+    return cached(f"library-{name}", write)
 
 
 def seconds(photo: Path, count: int) -> float:
@@ -45,11 +51,11 @@ def seconds(photo: Path, count: int) -> float:
             (album := folder / str(number // 12)).mkdir(exist_ok=True)
             box = (12).to_bytes(4) + b"free" + number.to_bytes(4)
             (album / f"{number}{photo.suffix}").write_bytes(content + box)
-        job, start = new_job(Path(scratch, "store"), folder), time.perf_counter()
-        assert run_stage(job, "scan") == run_stage(job, "extract") == count
+        store, start = Path(scratch, "store"), time.perf_counter()
+        done = run_stages(folder, profile="default", stages=["scan", "extract"], store=store)
         elapsed = time.perf_counter() - start
-        with job.store.connect() as db:
-            assert not db.sql("FROM failures").fetchall()
+        assert done == {"scan": count, "extract": count}
+        assert not len(photale.sql("FROM failures", store=store))
     return elapsed / count
 
 
@@ -60,10 +66,10 @@ def main() -> None:
     photos = {kind: original(*recipe) for kind, recipe in KINDS.items()}
     seconds(photos["small JPEG"], 1)  # Loads the encoder.
     times = {kind: seconds(photo, count) for kind, photo in photos.items()}
-    print("| photos | file | a photo | ratio |\n| --- | --- | --- | --- |")
+    table("photos", "file", "a photo", "ratio")
     for kind, each in times.items():
         size, ratio = photos[kind].stat().st_size / 1e6, each / times["small JPEG"]
-        print(f"| {kind} | {size:.2f} MB | {1000 * each:.0f} ms | {ratio:.2f}x |")
+        row(kind, f"{size:.2f} MB", f"{1000 * each:.0f} ms", f"{ratio:.2f}x")
 
 
 if __name__ == "__main__":

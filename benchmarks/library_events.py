@@ -5,33 +5,22 @@ exact. The fixed gap is given the true times and chosen on the answers. No model
 """
 
 import argparse
+import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from library_data import library
+from timing import row, table
 
-from photale.configs.settings import Settings
-from photale.library.sources import name_sources
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+
+from stages import run_stages
+
 from photale.storage.store import Store
-from photale.tasks import runner
 from photale.tasks.extract import to_embed
-from photale.tasks.jobs import Job
 from photale.tasks.scan import candidate_events
-
-
-def run_stage(job: Job, name: str) -> int:
-    """Without Prefect. Gives the number of items computed."""
-    batches = runner.find_work(job, name).batches
-    for batch in batches:
-        runner.commit(job, name, runner.compute(job, name, batch))
-    return sum(map(len, batches))
-
-
-def new_job(store: Path, photos: Path) -> Job:
-    with Store(store).lock(), Store(store).commit() as manifest:
-        manifest.sources = name_sources([photos])
-    return Job(Store(store), "default", Settings(), "benchmark", list(manifest.sources))
 
 
 def scores(found: np.ndarray, true: np.ndarray) -> tuple[float, float, float]:
@@ -46,12 +35,13 @@ def main() -> None:
     args = parser.parse_args()
     folder, truth = library(round(20_000 * args.scale), args.seed)
     with tempfile.TemporaryDirectory() as store:
-        job = new_job(Path(store), folder)
-        photos = run_stage(job, "scan")
-        with job.store.connect() as db:
+        scan = partial(run_stages, folder, profile="default", stages=["scan"], store=store)
+        photos = scan()["scan"]
+        with Store(store).connect() as db:
             events = candidate_events(db)
-        embedded = sum(len(to_embed(event, job.store.manifest())) for event in events)
-        again = run_stage(job, "scan")
+        manifest = Store(store).manifest()
+        embedded = sum(len(to_embed(event, manifest)) for event in events)
+        again = scan()["scan"]
 
     names = sorted(truth, key=lambda name: truth[name][1])
     true_events, times = np.array([truth[name] for name in names]).T
@@ -59,13 +49,13 @@ def main() -> None:
     true, gaps = np.diff(true_events) != 0, np.diff(times)
     best = max(np.unique(gaps[true]), key=lambda gap: scores(gaps >= gap, true))
     print(f"{photos:,} photos in {len(set(true_events)):,} events; {embedded:,} to embed")
-    print(f"a second scan read {again} files\n")
-    print("| method | F1 | precision | recall |\n| --- | --- | --- | --- |")
+    print(f"a second scan read {again} files")
+    table("method", "F1", "precision", "recall")
     for method, found in [
         ("time and place", np.diff([ours[name] for name in names]) != 0),
         (f"best fixed gap ({best / 3600:.1f} h)", gaps >= best),
     ]:
-        print(f"| {method} | " + " | ".join(f"{x:.3f}" for x in scores(found, true)) + " |")
+        row(method, *(f"{score:.3f}" for score in scores(found, true)))
 
 
 if __name__ == "__main__":

@@ -11,10 +11,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from multiprocessing import get_context
 from pathlib import Path
 
 from library_data import library
+from processes import apart
+from timing import row, table
 
 
 def tell(folder: Path, profile: str, whole: bool) -> tuple[float, float, float]:
@@ -45,13 +46,11 @@ def main() -> None:
     parser.add_argument("--profile", default="default")
     parser.add_argument("--whole", action="store_true", help="tell every event")
     args = parser.parse_args()
-    print("| files | first story | run for | peak memory |\n| --- | --- | --- | --- |")
+    table("files", "first story", "run for", "peak memory")
     for files in (round(2_000 * args.scale), round(20_000 * args.scale)):
-        # A child inherits its parent's peak memory, so the parent does not generate.
-        with get_context("spawn").Pool(1) as pool:
-            folder, _ = pool.apply(library, [files])
+        folder, _ = apart(library, files)
         first, total, memory = tell(folder, args.profile, args.whole)
-        print(f"| {files:,} | {first:.0f} s | {total:.0f} s | {memory:.2f} GB |", flush=True)
+        row(f"{files:,}", f"{first:.0f} s", f"{total:.0f} s", f"{memory:.2f} GB")
 
 
 if __name__ == "__main__":
