@@ -9,15 +9,17 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from photale.errors import PhotaleError
 from photale.library import album_files
 from photale.library.names import as_text, on_disk
+from photale.library.takeout import find_sidecar
 from photale.library.term_files import read_terms
 from photale.library.walk import Walk, is_photo
-from photale.storage.files import access
+from photale.storage.files import access, names_in
 
 LOOSE, ALBUMS, TERMS = "photos:", "albums:", "terms:"
 
@@ -82,6 +84,11 @@ def find(root: str, paths: list[str], walk: Walk) -> Iterator[Found]:
     here = [path for path in map(on_disk, paths) if access(path, os.R_OK)]
     if not here:
         return
+    neighbours = cache(_listing)
+
+    def named(event: str, path: Path, **inputs: Any) -> Found:
+        return _found(walk, event, path, find_sidecar(path.name, neighbours(path.parent)), **inputs)
+
     if root.startswith(TERMS):
         for album, terms in read_terms(here[0]).items():
             for position, photo in enumerate(terms):
@@ -91,9 +98,9 @@ def find(root: str, paths: list[str], walk: Walk) -> Iterator[Found]:
         albums = album_files.read_albums(here[0]) or []
         for key, name, photos in albums if _any_here(albums) else []:
             for position, path in enumerate(dict.fromkeys(photos)):
-                yield _found(walk, f"{root}/{key}", path, given_album=name, given_position=position)
+                yield named(f"{root}/{key}", path, given_album=name, given_position=position)
     elif root.startswith(LOOSE):
-        yield from (_found(walk, root, path) for path in here)
+        yield from (named(root, path) for path in here)
     else:
         for path, sidecar in walk.photos(here[0]):
             folder = as_text(path.parent)
@@ -102,7 +109,14 @@ def find(root: str, paths: list[str], walk: Walk) -> Iterator[Found]:
             yield _found(walk, folder, path, sidecar)
 
 
-def _found(walk: Walk, event: str, path: Path, sidecar: str | None = None, **inputs: Any) -> Found:
+def _listing(folder: Path) -> set[str]:
+    try:
+        return names_in(folder)
+    except OSError:  # Its photos may still be readable by name.
+        return set()
+
+
+def _found(walk: Walk, event: str, path: Path, sidecar: str | None, **inputs: Any) -> Found:
     try:
         stat = walk.stat(path)
         inputs |= {"bytes": stat.st_size, "mtime": stat.st_mtime_ns}

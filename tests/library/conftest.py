@@ -5,13 +5,6 @@ import pytest
 from PIL import Image, ImageFilter
 from PIL.ExifTags import GPS, IFD, Base
 
-import photale
-
-
-@pytest.fixture
-def rows():
-    return lambda query: [tuple(row.values()) for row in photale.sql(query).to_pylist()]
-
 
 @pytest.fixture
 def shoot():

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from photos import make_album
 from stages import run_stages
+from told import rows
 
 import photale
 from photale.errors import PhotaleError
@@ -41,7 +42,7 @@ def roll(tmp_path, outing):
     return roll
 
 
-def test_a_new_photo_changes_only_its_own_event(roll, shoot, select, rows):
+def test_a_new_photo_changes_only_its_own_event(roll, shoot, select):
     select(roll)
     before = rows("SELECT DISTINCT album_id FROM picks ORDER BY started_at")
     assert [len(photos) for _, photos in rows(ALBUMS)] == [5, 5, 5]
@@ -52,7 +53,7 @@ def test_a_new_photo_changes_only_its_own_event(roll, shoot, select, rows):
     assert rows(ALBUMS)[1] == ("2021-06-01 09.50", ["early.jpg", *(f"2{n}.jpg" for n in range(5))])
 
 
-def test_folders_that_their_owner_numbered_are_not_a_cameras(tmp_path, select, rows):
+def test_folders_that_their_owner_numbered_are_not_a_cameras(tmp_path, select):
     make_album(tmp_path / "trips" / "001_ROME", [1, 2])
     make_album(tmp_path / "trips" / "002_OSLO", [3, 4])
     select(tmp_path / "trips")
@@ -68,7 +69,7 @@ def test_a_rescan_opens_no_photo(roll, select, monkeypatch):
     assert opened and not [path for path in opened if roll in path.parents]
 
 
-def test_albums_says_why_each_photo_was_left_out(tmp_path, shoot, outing, select, rows):
+def test_albums_says_why_each_photo_was_left_out(tmp_path, shoot, outing, select):
     folder, noon = tmp_path / "Fair", datetime(2021, 6, 5, 12)
     first, *_ = outing(folder, 10, "2021-06-05 09:00", 14)
     shutil.copy(first, folder / "copy.jpg")
@@ -93,7 +94,7 @@ def test_albums_says_why_each_photo_was_left_out(tmp_path, shoot, outing, select
     assert rows("SELECT count(*) FROM features") == [(18,)]
 
 
-def test_clutter_is_counted_and_odd_names_do_no_harm(tmp_path, shoot, select, rows, capfd):
+def test_clutter_is_counted_and_odd_names_do_no_harm(tmp_path, shoot, select, capfd):
     folder = tmp_path / os.fsdecode(b"caf\xe9 [1]")
     names = ["a'\"; --.JPG", "b 🎉 *?.jpeg", os.fsdecode(b"c\xff.Png"), "d.heic", "e.dat"]
     for seed, name in enumerate(names):
@@ -124,7 +125,7 @@ def test_clutter_is_counted_and_odd_names_do_no_harm(tmp_path, shoot, select, ro
     }
 
 
-def test_a_deleted_photo_goes_but_what_is_out_of_reach_stays(tmp_path, select, rows, monkeypatch):
+def test_a_deleted_photo_goes_but_what_is_out_of_reach_stays(tmp_path, select, monkeypatch):
     root = tmp_path / "library"
     for number, name in enumerate(["open", "locked"]):
         make_album(root / name, [2 * number, 2 * number + 1])
@@ -151,7 +152,7 @@ def test_a_deleted_photo_goes_but_what_is_out_of_reach_stays(tmp_path, select, r
     assert rows(ALBUMS) == expected
 
 
-def test_a_title_has_the_place_and_dates_and_redating_writes_nothing(tmp_path, shoot, tiny, rows):
+def test_a_title_has_the_place_and_dates_and_redating_writes_nothing(tmp_path, shoot, tiny):
     for seed, name in enumerate(["walk/a.jpg", "walk/b.jpg", "undated/a.jpg"]):
         shoot(tmp_path / "in" / name, seed)
 
@@ -173,7 +174,16 @@ def test_a_title_has_the_place_and_dates_and_redating_writes_nothing(tmp_path, s
     ]
 
 
-def test_the_walk_is_one_album_in_arezzo(public_data, select, rows):
+@pytest.mark.parametrize("given", ["p/1.jpg", "albums.csv"])
+def test_a_photo_that_is_named_or_listed_has_its_takeout_date(tmp_path, select, given):
+    make_album(tmp_path / "p", [1])
+    (tmp_path / "p" / "1.jpg.json").write_text('{"photoTakenTime": {"timestamp": "1625400000"}}')
+    (tmp_path / "albums.csv").write_text("album,path\ntrip,p/1.jpg\n")
+    select(tmp_path / given, stages=["scan"])
+    assert rows("SELECT taken_at, dated_by FROM photos") == [(datetime(2021, 7, 4, 12), "takeout")]
+
+
+def test_the_walk_is_one_album_in_arezzo(public_data, select):
     select(public_data / "camera" / "walk")
     query = (
         "SELECT album, place, date_range(started_at, ended_at), count(*) FROM picks GROUP BY ALL"
@@ -181,7 +191,7 @@ def test_the_walk_is_one_album_in_arezzo(public_data, select, rows):
     assert rows(query) == [("walk", "Arezzo", "22 October 2008", 9)]
 
 
-def test_a_manifest_gives_albums_and_their_order(tmp_path, select, rows):
+def test_a_manifest_gives_albums_and_their_order(tmp_path, select):
     make_album(tmp_path / "p", [1, 2, 3])
     lines = [
         "Album;File;Order",
@@ -265,7 +275,7 @@ def small_waves(monkeypatch):
     monkeypatch.setattr(waves, "FIRST_WAVE", 5)
 
 
-def test_a_large_job_tells_the_newest_first_and_ends_with_all(roll, small_waves, tiny, rows, capfd):
+def test_a_large_job_tells_the_newest_first_and_ends_with_all(roll, small_waves, tiny, capfd):
     assert len(photale.tell(roll, profile=tiny)) == 3
     order = """
         SELECT month(started_at) FROM stories JOIN heads ON item = album_id
