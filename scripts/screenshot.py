@@ -23,8 +23,8 @@ DESK = """<!doctype html>
   body {{ display: flex; gap: 28px; margin: 28px; background: #d9d2c3; }}
   iframe {{ height: 844px; border: 0; border-radius: 12px; box-shadow: 0 2px 14px #0003; }}
 </style>
-<iframe width="800" src="{story}"></iframe>
-<iframe width="390" src="{why}" style="color-scheme: dark" onload="show(this.contentDocument)">
+<iframe width="800" src="{page}"></iframe>
+<iframe width="390" src="{page}" style="color-scheme: dark" onload="show(this.contentDocument)">
 </iframe>
 <script>
   function show(page) {{
@@ -71,7 +71,7 @@ def main() -> None:
     page = html.escape((folder / f"{album_id[0]}.html").as_uri())
     with tempfile.TemporaryDirectory() as scratch:
         desk = Path(scratch, "desk.html")
-        desk.write_text(DESK.format(story=page, why=page))
+        desk.write_text(DESK.format(page=page))
         chromium(
             "--allow-file-access-from-files",
             "--window-size=1274,900",

@@ -1,6 +1,4 @@
 import base64
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -117,12 +115,3 @@ def test_a_bad_detector_gets_one_clear_error(tiny, detectors, tmp_path):
     ]:
         with pytest.raises(PhotaleError, match=message):
             extract(album, tiny, detector=str(detector), resnet="none")
-
-
-def test_the_stages_and_the_book_import_no_torch():
-    code = """if True:
-        import sys, pkgutil, photale.storybook.build, photale.tasks
-        for method, name in photale.tasks.METHODS.items():
-            pkgutil.resolve_name(name)
-        sys.exit("torch" in sys.modules)"""
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

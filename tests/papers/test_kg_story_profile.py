@@ -195,7 +195,7 @@ def test_a_mistake_gets_one_clear_error(cli, data, tmp_path, monkeypatch, argume
 def test_no_method_imports_torch_until_it_computes():
     script = """
 import pkgutil, sys
-import photale.api.compute, photale.cli.train, photale.tasks as tasks
+import photale.api.compute, photale.cli.train, photale.storybook.build, photale.tasks as tasks
 list(map(pkgutil.resolve_name, tasks.METHODS.values()))
 sys.exit("torch" in sys.modules)
 """
