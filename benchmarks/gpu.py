@@ -73,7 +73,7 @@ def adapted(folder, adapter, device):
     return model
 
 
-@torch.inference_mode()
+@torch.no_grad()  # A CUDA graph recorded in inference mode can spoil the next one outside it.
 def log_error(model, reference, texts):
     """Over our three likeliest tokens, at every place of `texts`."""
     expected = reference(torch.from_numpy(texts)).logits.log_softmax(-1).numpy()
