@@ -27,7 +27,7 @@ from fault_trials import Trials, cut_short, flip_a_bit
 from photale.storage.store import Store
 
 #: A run makes more writes than this.
-WRITES = 120
+WRITES = 83
 
 
 def fill_disk(trials, folder, chance):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from photale.storage.store import Store
+from photale.storage.views import focus
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,13 @@ class Story:
 
 def read_stories(store: Store, profile: str, roots: list[str]) -> list[Story]:
     with store.connect(profile) as db:
-        rows = db.execute(
+        focus(db, "under(event, ?::VARCHAR[])", roots)
+        rows = db.sql(
             """
             SELECT s.album, title, list((t.text, t.path) ORDER BY number)
             FROM stories s JOIN sentences t USING (album_id)
             JOIN (SELECT album_id, event FROM picks WHERE position = 0) USING (album_id)
-            WHERE under(event, ?) GROUP BY s.album, title, event, album_id ORDER BY event, s.album
-            """,
-            [roots],
+            GROUP BY s.album, title, event, album_id ORDER BY event, s.album
+            """
         ).fetchall()
     return [Story(album, title, [Sentence(*s) for s in told]) for album, title, told in rows]

@@ -12,14 +12,24 @@ import pyarrow.compute as pc
 from photale.storage.files import entries, names_in, touch
 from photale.storage.manifest import Manifest
 from photale.storage.parts import read_part, write_part
-from photale.storage.schemas import SCHEMAS
+from photale.storage.schemas import SCHEMAS, conform
 
 #: A commit merges a table that has more small parts than this.
 CROWD = 8
 #: In bytes. A tiny part costs nothing to rewrite, and a full one has nothing to gain.
 TINY, FULL = 1 << 19, 1 << 25
+#: In bytes. New rows may join a part below this size.
+SLIGHT = 1 << 16
 #: In seconds: how long a reader may go on using the commit that it opened.
 GRACE = 3600
+
+
+def append(root: Path, manifest: Manifest, table: str, rows: pa.Table) -> None:
+    """Add rows, in one part with the last if that is slight: every query opens every part."""
+    parts = manifest.parts[table]
+    if any(size < SLIGHT for size in _small(root, table, parts[-1:]).values()):
+        rows = pa.concat_tables(conform(table, t) for t in (read_part(root, parts.pop()), rows))
+    parts.append(write_part(root, table, rows))
 
 
 def merge_crowded(root: Path, manifest: Manifest) -> None:

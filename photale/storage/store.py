@@ -43,13 +43,13 @@ class Store:
 
     @contextmanager
     def connect(
-        self, profile: str | None = None, private: bool = False
+        self, profile: str | None = None, private: bool = False, at: Manifest | None = None
     ) -> Iterator[duckdb.DuckDBPyConnection]:
-        """An in-memory DuckDB over the latest commit, for one profile or for all.
+        """An in-memory DuckDB over the latest commit or `at` another, for one profile or for all.
 
         Make only temporary tables in it, unless it is `private`.
         """
-        manifest = self.manifest()
+        manifest = at or self.manifest()
         with (
             _interruptible(),
             self._naming_faults(manifest),
@@ -124,7 +124,7 @@ class Store:
             write_locked(self.root / MANIFEST, data, self.root / LOCK)
         for name, content in {SPARE: data, "views.sql": views}.items():
             if not holds(self.root / name, content):
-                write_file(self.root / name, content)
+                write_file(self.root / name, content, durable=name == SPARE)
 
     def _read(self, name: str) -> Manifest:
         return Manifest.parse((self.root / name).read_bytes(), str(self.root))

@@ -54,6 +54,16 @@ def open_views(manifest: Manifest, root: Path, profile: str | None, private: boo
     return db.execute(variables + "SET enable_progress_bar = false")
 
 
+def focus(db: Database, picks: str = "true", *parameters: object) -> None:
+    """From now on this connection has results only for the albums whose `picks` meet a condition.
+
+    Each view of an album's results starts by reading the ledger several times over. Here that is
+    done once: a view looks for what it names among the connection's temporary tables first.
+    """
+    db.execute(f"CREATE TEMP TABLE picks AS FROM picks WHERE {picks}", parameters)
+    db.execute("CREATE TEMP TABLE album_heads AS FROM album_heads")
+
+
 def _variables(manifest: Manifest, place: str, profile: str | None) -> str:
     values = {
         "root": place,
@@ -75,7 +85,8 @@ def _definitions(manifest: Manifest) -> str:
     lines = ["", "CREATE SCHEMA parts;"]
     lines += [f"CREATE VIEW parts.{table} AS {_rows(manifest, table)};" for table in SCHEMAS]
     made = f"from_json(getvariable('corrections'), {literal(corrections.as_json(manifest)[1])})"
-    lines.append(f"CREATE VIEW corrections AS SELECT unnest({made}, max_depth := 2);")
+    some = "getvariable('corrections') <> '[]'"  # With none, the planner drops the joins to them.
+    lines.append(f"CREATE VIEW corrections AS SELECT unnest({made}, max_depth := 2) WHERE {some};")
     return "\n".join([*lines, "", VIEWS])
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from photale.storage.files import names_in
 from photale.storage.store import Store
+from photale.storage.views import focus
 from photale.storybook.chapters import Chapter, read_chapters
 from photale.storybook.contests import read_contests
 from photale.storybook.files import write_whole
@@ -33,6 +34,7 @@ def build_book(store: Store, profile: str) -> Path:
     index = index_of(store, profile)
     with store.lock(), store.connect(profile) as db:
         folder, pages = index.parent, Pages(thumbnails := thumbnails_of(store, profile))
+        focus(db)
         chapters = read_chapters(db)
         thumbnails.make(chapters)
         by_page = {f"{chapter.album_id}.html": chapter for chapter in chapters}

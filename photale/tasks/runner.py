@@ -15,8 +15,9 @@ import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection as Database
 from tqdm import tqdm
 
+from photale.storage.compaction import append
 from photale.storage.schemas import SCHEMAS
-from photale.storage.views import SHARED
+from photale.storage.views import SHARED, focus
 from photale.tasks import STAGES
 from photale.tasks.jobs import Job
 from photale.tasks.settled import Basis
@@ -132,6 +133,8 @@ def compute(job: Job, name: str, batch: list[Entry]) -> Receipt:
     stage, entries = job.stage(name), pa.Table.from_pylist(batch)
     with job.store.connect(job.profile) as db:
         db.register("batch", entries)
+        if stage.item == "album_id":
+            focus(db, "album_id IN (SELECT item FROM batch)")
         output = stage.compute(db)
         receipt, digests = Receipt(), dict.fromkeys(entries["item"].to_pylist(), "")
         for table, rows in output.tables.items():
@@ -155,19 +158,27 @@ def _digests(db: Database, rows: pa.Table, item: str) -> list[tuple[str, str]]:
     return db.register("rows", rows).sql(query).fetchall()
 
 
-def commit(job: Job, name: str, receipt: Receipt, run: dict[str, Any] | None = None) -> None:
-    """Make a receipt's results current. `run` is the stage's row of `runs`, once it has ended."""
+def commit(
+    job: Job, name: str, receipt: Receipt, run: Entry | None = None, basis: Basis | None = None
+) -> None:
+    """Make a receipt's results current. `run` is the stage's row of `runs`, if these end it."""
     with job.store.commit() as manifest:
+
+        def add(table: str, rows: list[Entry]) -> None:
+            append(job.store.root, manifest, table, pa.Table.from_pylist(rows, SCHEMAS[table]))
+
         manifest.add(receipt.parts)
-        stamp: Entry = {"run_id": job.run_id, "profile": job.profile, "stage": name}
-        runs = [stamp | run | {"settings": job.recipe(name)}] if run else []
-        stamp |= {"commit": manifest.commit, "passing": False}
+        about: Entry = {"run_id": job.run_id, "profile": job.profile, "stage": name}
+        stamp = about | {"commit": manifest.commit, "passing": False}
         if STAGES[name].shared:
             stamp["profile"] = SHARED
-        for table, rows in {"ledger": [stamp | e for e in receipt.entries], "runs": runs}.items():
-            if rows:
-                part = job.store.write_part(table, pa.Table.from_pylist(rows, SCHEMAS[table]))
-                manifest.add({table: part})
+        if receipt.entries:
+            add("ledger", [stamp | entry for entry in receipt.entries])
+        if basis:
+            with job.store.connect(job.profile, at=manifest) as db:
+                about["basis"] = basis.digest(db)
+        if run:
+            add("runs", [about | run | {"settings": job.recipe(name)}])
 
 
 def _in_turn(job: Job, name: str, batches: list[list[Entry]]) -> Iterator[Receipt]:
@@ -185,7 +196,7 @@ def run_stage(
     counts = Counts(reused=len(work.reused), retired=len(work.retired))
     total, unit = sum(map(len, work.batches)), STAGES[name].unit
     # What needs no computing goes with the first batch, so that readers see the change whole.
-    ready = work.reused + work.retired
+    pending, left = Receipt(work.reused + work.retired), total
     with tqdm(
         desc=name, total=total, unit=f" {unit}", leave=False, disable=None if total else True
     ) as bar:
@@ -197,17 +208,14 @@ def run_stage(
                 entries = [entry for entry in receipt.entries if entry["item"] not in unlucky]
                 failed = sum(entry["cause"] is not None for entry in entries)
                 counts += Counts(computed=len(entries) - failed, failed=failed)
-                commit(job, name, Receipt(ready + entries, receipt.parts))
-                ready = []
+                pending = Receipt(pending.entries + entries, receipt.parts)
+                if left := left - len(entries):  # The last batch waits for the run's own row.
+                    commit(job, name, pending)
+                    pending = Receipt()
                 if any(entry.get("passing") for entry in entries):
                     work.basis = None
                 bar.update(len(entries))
             batches = [some for b in batches if (some := [e for e in b if e["item"] in unlucky])]
-    if ready:
-        commit(job, name, Receipt(ready))
     run = {"started_at": started_at, "seconds": time.monotonic() - clock} | vars(counts)
-    if work.basis:
-        with job.store.connect(job.profile) as db:
-            run["basis"] = work.basis.digest(db)
-    commit(job, name, Receipt(), run)
+    commit(job, name, pending, run, work.basis)
     return counts

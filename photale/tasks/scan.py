@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from itertools import groupby
@@ -24,6 +25,9 @@ from photale.models.devices import cores
 from photale.storage.files import at_hand
 from photale.storage.schemas import from_rows
 from photale.tasks.stage import Failure, Output, Stage
+
+#: The events last asked for, by their folder and a hash of its photos.
+_formed: dict[tuple[str, int], list[Event]] = {}
 
 
 class Scan(Stage):
@@ -98,16 +102,26 @@ def _read(entry: dict[str, str], settle: float) -> dict[str, Any] | Failure:
 
 
 def candidate_events(db: Database) -> list[Event]:
-    """The events of all scanned photos.
+    """The events of all scanned photos. Callers share them, and must not change them.
 
-    They are formed when asked for, not stored: one new photo can move a boundary between old ones.
+    They are not stored, since one new photo can move a boundary between old ones. A process forms
+    a folder's again only when its photos have changed.
     """
+    global _formed
+    query = "SELECT event, sum(hash(digest)) FROM event_photos GROUP BY event ORDER BY event"
+    states, before = db.sql(query).fetchall(), _formed
+    changed = [state[0] for state in states if state not in before]
+    fresh = dict(_form_events(db, changed)) if changed else {}
+    _formed = now = {s: before[s] if s in before else fresh[s[0]] for s in states}
+    return [event for events in now.values() for event in events]
+
+
+def _form_events(db: Database, folders: list[str]) -> Iterator[tuple[str, list[Event]]]:
     columns = ", ".join(field.name for field in fields(Photo) if field.name != "instant")
-    rows = db.sql(f"SELECT event, {columns} FROM event_photos ORDER BY event, path").fetchall()
-    events = []
-    for folder, files in groupby(rows, itemgetter(0)):
+    query = f"""SELECT event, {columns} FROM event_photos
+                WHERE event IN (SELECT unnest(?::VARCHAR[])) ORDER BY event, path"""
+    for folder, files in groupby(db.execute(query, [folders]).fetchall(), itemgetter(0)):
         photos = [Photo(*row[1:]) for row in files]
         # Many loose photos are a shell's `*.jpg`, which means the folder.
         few_loose = folder.startswith(LOOSE) and len(photos) <= HANDPICKED
-        events += form_events(folder, photos, few_loose or folder.startswith((ALBUMS, TERMS)))
-    return events
+        yield folder, form_events(folder, photos, few_loose or folder.startswith((ALBUMS, TERMS)))

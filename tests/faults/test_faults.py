@@ -33,7 +33,7 @@ def files(store):
     return {file.relative_to(store).as_posix() for file in store.glob("parts/*/*")}
 
 
-@pytest.mark.parametrize("at_write", [11, 58, 131])
+@pytest.mark.parametrize("at_write", [11, 44, 83])
 def test_after_kill_9_the_next_run_finishes_the_job(trials, at_write):
     assert trials.strike(signal.SIGKILL, at_write).exitcode == -signal.SIGKILL
 
@@ -46,7 +46,7 @@ def test_a_run_killed_while_making_the_store_does_not_block_the_next(trials, sto
 
 
 def test_a_full_disk_is_one_line_and_the_next_run_finishes_the_job(trials):
-    run = trials.strike("full", at_write=83)
+    run = trials.strike("full", at_write=57)
     (line,) = run.log.read_text().splitlines()
     assert run.exitcode == 1 and "No space left on device" in line
 
