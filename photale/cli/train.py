@@ -11,8 +11,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "models",
         nargs="*",
         metavar="MODEL",
-        help="words, graph, ranker, distiller, paperwork or writer, by default all six; or"
-        " kg-story-distiller, kg-story-ranker, kg-story-writer or kags",
+        help="words, graph, ranker, distiller, paperwork, writer or vist-writer, by default all;"
+        " or kg-story-distiller, kg-story-ranker, kg-story-writer or kags",
     )
     parser.add_argument("--data", required=True, metavar="DIR", help="the data sets' folder")
     parser.add_argument(

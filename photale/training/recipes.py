@@ -14,13 +14,16 @@ from photale.models.devices import use_cuda
 from photale.models.rules import Wording
 from photale.models.scenes import Scenes
 from photale.text.corpora import read_stories
-from photale.training import distiller, examples, lexicon, scenes
+from photale.training import consensus, distiller, examples, lexicon, scenes
 from photale.training.workbench import CORPORA, Workbench
-from photale.training.writer import BATCH, Trainer
+from photale.training.writer import BATCH, RANK, Example, Trainer
 
 PHOTOS, DESCRIBED_PHOTOS = 2500, 1500
 ROC_STORIES, VIST_STORIES = 60, 160
 RATE = 8e-4
+CONSENSUS_RANK, CONSENSUS_RATE = 4, 1.5e-3
+#: Name to (stories, strictness). The first alone leaves a writer that barely reads its cues.
+CONSENSUS_LESSONS = {"consensus": (600, 1.0), "strict": (440, 1.7)}
 
 
 def learn_words(bench: Workbench) -> None:
@@ -105,14 +108,34 @@ def learn_writer(bench: Workbench) -> None:
         "vist": examples.from_corpus(bench.sentences("vist_stories"), words, VIST_STORIES),
     }
     lessons |= {name: list(examples.model_written(name)) for name in examples.LESSONS}
-    device = "cuda" if use_cuda(bench.settings.device) else "cpu"
-    trainer = Trainer(bench.settings.generate.model, bench.kept("writer.pt"), device)
-    for name, lesson in lessons.items():
-        steps = tqdm(trainer.teach(name, lesson, RATE), name, len(lesson) // BATCH, disable=None)
-        for loss in steps:
-            steps.set_postfix(loss=loss)
+    trainer = _taught(bench, "writer.pt", lessons, RANK, RATE)
     wording = Wording(lexicon.things(), examples.habits(lessons[examples.LESSONS[-1]]))
     trainer.save(bench.out / "writer.safetensors", wording)
+
+
+def learn_vist_writer(bench: Workbench) -> None:
+    """vist_writer.safetensors, for the profile `vist`: the usual wording of VIST's val split."""
+    things = lexicon.things()
+    albums = consensus.read_albums(bench.sentences("vist_stories"))
+    taught = [stories for album, stories in albums.items() if not consensus.held_out(album)]
+    lessons = {
+        name: consensus.Consensus(taught, things, strictness).lesson(count, seed)
+        for seed, (name, (count, strictness)) in enumerate(CONSENSUS_LESSONS.items())
+    }
+    trainer = _taught(bench, "vist_writer.pt", lessons, CONSENSUS_RANK, CONSENSUS_RATE)
+    trainer.save(bench.out / "vist_writer.safetensors", Wording(things, {}))
+
+
+def _taught(
+    bench: Workbench, checkpoint: str, lessons: dict[str, list[Example]], rank: int, rate: float
+) -> Trainer:
+    device = "cuda" if use_cuda(bench.settings.device) else "cpu"
+    trainer = Trainer(bench.settings.generate.model, bench.kept(checkpoint), device, rank)
+    for name, lesson in lessons.items():
+        steps = tqdm(trainer.teach(name, lesson, rate), name, len(lesson) // BATCH, disable=None)
+        for loss in steps:
+            steps.set_postfix(loss=loss)
+    return trainer
 
 
 def _captions(bench: Workbench, corpus: str) -> dict[str, tuple[str, list[distiller.Sentence]]]:
@@ -138,4 +161,5 @@ RECIPES: dict[str, Callable[[Workbench], None]] = {
     "distiller": learn_distiller,
     "paperwork": learn_paperwork,
     "writer": learn_writer,
+    "vist-writer": learn_vist_writer,
 }
