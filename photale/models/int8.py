@@ -18,6 +18,8 @@ def session(name: str, convert: Callable[[], bytes], threads: int) -> onnxruntim
     os.environ["ORT_GQA_DISABLE_FLASH_ATTENTION"] = "1"
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    # A thread that waits any longer for work only holds up the others, if the cores are shared.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
     options.log_severity_level = 3
     path = converted(f"{name}-v{VERSION}.onnx", convert)
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
