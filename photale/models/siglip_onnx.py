@@ -15,11 +15,13 @@ from photale.models.int8_graph import Graph, Weights
 def convert(folder: Path, merge: int) -> bytes:
     """A graph from `pixels` (1, 3, size, size) to `embedding` (1, width)."""
     config = json.loads((folder / "config.json").read_text())["vision_config"]
-    tower = _Tower(Weights(folder / "model.safetensors"), config.get("num_attention_heads", 12))
+    tower = Tower(Weights(folder / "model.safetensors"), config.get("num_attention_heads", 12))
     return tower.build(config.get("num_hidden_layers", 12), merge)
 
 
-class _Tower:
+class Tower:
+    prefix = "vision_model"
+
     def __init__(self, weights: Weights, heads: int) -> None:
         self.weights, self.heads, self.g = weights, heads, Graph()
         self.tokens, self.width = self.get("embeddings.position_embedding.weight").shape
@@ -34,12 +36,7 @@ class _Tower:
 
         for i in range(layers):
             layer = f"encoder.layers.{i}"
-            normed = self.norm(x, f"{layer}.layer_norm1")
-            weights, biases = zip(
-                *(self.pair(f"{layer}.self_attn.{n}_proj") for n in "qkv"), strict=True
-            )
-            qkv = g.linear(normed, np.concatenate(weights), np.concatenate(biases))
-            q, k, v = g.Split(qkv, axis=1, num_outputs=3, outputs=3)
+            q, k, v = self.project(x, layer)
             attended = self.attend(q, k, v, sizes)
             x = g.Add(x, g.linear(attended, *self.pair(f"{layer}.self_attn.out_proj")))
             if merge and i >= layers // 3:  # Early keys say too little about what is alike.
@@ -57,6 +54,15 @@ class _Tower:
             "embedding", g.Add(pooled, self.mlp(self.norm(pooled, "head.layernorm"), "head.mlp"))
         )
         return g.serialize()
+
+    def project(self, x: str, layer: str) -> list[str]:
+        """A layer's queries, keys and values."""
+        weights, biases = zip(
+            *(self.pair(f"{layer}.self_attn.{n}_proj") for n in "qkv"), strict=True
+        )
+        normed = self.norm(x, f"{layer}.layer_norm1")
+        qkv = self.g.linear(normed, np.concatenate(weights), np.concatenate(biases))
+        return self.g.Split(qkv, axis=1, num_outputs=3, outputs=3)
 
     def attend(self, q: str, k: str, v: str, sizes: str) -> str:
         g, depth = self.g, self.width // self.heads
@@ -99,4 +105,4 @@ class _Tower:
         return self.get(f"{name}.weight"), self.get(f"{name}.bias")
 
     def get(self, name: str) -> np.ndarray:
-        return self.weights[f"vision_model.{name}"]
+        return self.weights[f"{self.prefix}.{name}"]

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
+from photale.atomic import replacing
 from photale.configs.settings import Settings
 from photale.errors import PhotaleError
 from photale.library.images import decode
@@ -26,7 +27,7 @@ CORPORA = {
     "vist_stories": ("vist/val.jsonl", read_stories, None),
     "roc_stories": ("rocstories/stories.jsonl", read_stories, 6000),
 }
-CHUNK = 128
+CHUNK = 1024
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Workbench:
         return pq.read_table(path)
 
     def texts(self, texts: Sequence[str]) -> np.ndarray:
-        return self._embedded("texts", texts, partial(embed_texts, self.settings))
+        return self._embedded("texts", texts, partial(embed_texts, self.settings.extract.model))
 
     def photos(self, count: int) -> tuple[list[str], np.ndarray]:
         """The names and embeddings of Flickr8k's first `count` training photos."""
@@ -90,6 +91,5 @@ class Workbench:
 
 
 def _replace(path: Path, rows: pa.Table) -> None:
-    unfinished = path.with_suffix(".part")
-    pq.write_table(rows, unfinished)
-    unfinished.replace(path)
+    with replacing(path) as unfinished:
+        pq.write_table(rows, unfinished)
