@@ -10,7 +10,8 @@ import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import ByteLevelBPETokenizer
 
-from photale.models.scenes import Scenes
+from photale.models.checker import ROLES
+from photale.models.scenes import PAD, Scenes, Token
 
 WIDTH = 64
 WORDS = {
@@ -50,17 +51,7 @@ def build(folder: Path) -> Path:
     for model in ("eye", "pen"):
         tokenizer.save(str(folder / model / "tokenizer.json"))
 
-    count = len(words)
-    numbers = random.choice([0, 0, 0, 1, 2], (40, count))
-    distiller = Scenes(random.normal(0, 0.03, (40, WIDTH)), numbers).pack() | {
-        "heads": random.normal(0, 0.1, (3, WIDTH + 1, count)).astype(np.float16),
-        "rates": np.full(count, 0.1, np.float32),
-        "hidden": np.eye(10, 1, -2, np.float32),
-        "output": np.array([[2], [-0.5]], np.float32),
-        "alike": np.eye(count, dtype=bool),
-        "fits": np.ones((count, count), bool),
-    }
-    save_file(distiller, folder / "distiller.safetensors", {"words": json.dumps(words)})
+    _distiller(folder / "distiller.safetensors", words, random)
     name = "model.layers.0.self_attn.v_proj.weight"
     adapter = {
         f"{name}.down": random.normal(0, 0.2, (2, WIDTH)).astype(np.float16),
@@ -77,3 +68,28 @@ def build(folder: Path) -> Path:
         '[generate]\nmodel = "pen"\nadapter = "writer.safetensors"\n'
     )
     return profile
+
+
+def _distiller(path, words, random):
+    """Its scenes are "actor action on place with thing", and any word with some votes is true."""
+    count = len(words)
+    tokens = [PAD, Token("on", "on", "link"), Token("with", "with", "link")]
+    places = {role: [] for role in WORDS}
+    for i, (word, role, _) in enumerate(words):
+        places[role].append(len(tokens))
+        tokens.append(Token(word, word, role, i, closes=True))
+    slots = [places["person"] + places["animal"], places["action"], [1], places["place"]]
+    slots += [[2], places["thing"], [0]]
+    texts = np.column_stack([random.choice(slot, 40) for slot in slots])
+    scenes = Scenes(random.normal(0, 0.03, (40, WIDTH)), texts, tokens)
+    tensors = scenes.pack() | {
+        "heads": random.normal(0, 0.1, (3, WIDTH + 1, count)).astype(np.float16),
+        "rates": np.full(count, 0.1, np.float32),
+        "judge.0": np.eye(10, 1, -2, np.float32),
+        "judge.1": np.array([[2], [-0.5]], np.float32),
+        "checker.0": np.eye(len(ROLES) + 24, 1, dtype=np.float32),
+        "checker.1": np.array([[3], [5]], np.float32),
+        "records": np.zeros(len(tokens), np.float32),
+        "alike": np.eye(count, dtype=bool),
+    }
+    save_file(tensors, path, {"words": json.dumps(words), "tokens": json.dumps(tokens)})

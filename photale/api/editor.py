@@ -123,7 +123,9 @@ class Editor:
         return photo_id
 
     def _likeliest_photo(self, term: str) -> str:
-        seen = [row for row in self._rows("visible", "score DESC") if row["term"] == term]
+        seen = [
+            row for row in self._rows("visible", "truth DESC, score DESC") if row["term"] == term
+        ]
         order = [*(row["photo_id"] for row in seen), *self.picks, *self.told]
         return next(photo_id for photo_id in order if photo_id in self.told)
 

@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection as Database
 from photale.errors import PhotaleError, UsageError
 from photale.evaluation.systems import Line, System, Told
 from photale.storage.store import Store
+from photale.tasks.plans import IS_SAID
 from photale.text.frames import verb_for
 
 #: A table, and the view of its current rows. A user's corrections are not the system's work.
@@ -30,7 +31,8 @@ _LINES = """
     WITH told AS (FROM {sentences}),
          picked AS (FROM {albums} WHERE picked),
          planned AS (
-             SELECT album_id, position, list((term, frame)) AS terms FROM {terms} GROUP BY ALL),
+             SELECT album_id, position, list((term, frame)) AS terms
+             FROM (FROM {terms} QUALIFY {said}) GROUP BY ALL),
          seen AS (SELECT album_id, position, list(term) AS things FROM {visible} GROUP BY ALL)
     SELECT s.album_id, a.album, s.text, p.path, t.terms,
            CASE WHEN s.album_id IN (SELECT album_id FROM seen)
@@ -70,7 +72,7 @@ def read_run(store: Store, run: str) -> System:
 
 
 def _stories(db: Database, sources: dict[str, str], parameters: dict[str, str]) -> list[Told]:
-    rows = db.execute(_LINES.format(**sources), parameters).fetchall()
+    rows = db.execute(_LINES.format(**sources, said=IS_SAID), parameters).fetchall()
     return [_told(list(album)) for _, album in groupby(rows, lambda row: row[0])]
 
 

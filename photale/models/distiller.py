@@ -1,16 +1,13 @@
 """From an album's embeddings to the terms of one sentence per photo: who, does, what.
 
-- A bank of scenes and three linear heads each have an opinion on every word. One small network,
-  which all words share, weighs them into the chance that a person would use the word of the photo.
-- Photos that look alike lend each other evidence, so that one of a funeral's photos does not
-  become a parade. A word must still be likely in its own photo.
-- Terms are chosen together: one person, no two names for one thing, and a verb only if people
-  use it with those nouns.
+Each photo is matched with a bank of `scenes`. The `judge` says which words a person would use of
+it, and the `checker` which words of its best scenes are true; both hear the album's `context`. Its
+terms are those of the `phrase` that says most and risks least.
 """
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,176 +17,146 @@ from safetensors.numpy import load_file
 
 from photale.configs.settings import DistillSettings
 from photale.errors import PhotaleError
-from photale.models.scenes import Scenes, Votes
+from photale.models import context, judge, phrases
+from photale.models.checker import Checker
+from photale.models.phrases import Claim, Phrase
+from photale.models.scenes import Scenes, Token
 
-#: Less likely than this, a word counts as not in the photo.
-VISIBLE = 0.15
-#: A bridge may pass through a thing or a place that is at least this likely.
-SPARE = 0.42
-#: A common place (a street, a park) goes unmentioned when it is there, so it needs less.
-SPARE_IF_COMMON, COMMON = 0.2, 0.015
-#: Captions spread over more verbs than nouns, so a verb this likely is as good as sure.
-VERB = 0.42
-#: Seen in most photos and news in none, so no bridge is built on one.
-BACKDROP = "ceiling cloud light night sky sun wall".split()
-#: What is left of the chance of an occasion other than the album's. Any can be had in the rain.
-RIVAL = 0.35
+#: How many of a photo's scenes may lend it their words.
+CANDIDATES = 40
+#: Less likely than this to be used, and to be true, a word counts as not in the photo.
+USED, TRUE = 0.15, 0.5
+#: A bridge may pass through a thing or a place that is at least this likely to be true.
+SPARE = 0.85
+#: No bridge is built on what is in most photos and news in none, or on what someone is wearing.
+BACKDROP = "building car ceiling cloud door light ride room sky sun wall window".split()
+BACKDROP += "backpack bag clothes dress hat helmet shoe sunglasses uniform".split()
+#: Any occasion can be had in these.
 CONDITIONS = "flood fog night rain storm sunset".split()
-#: What is left of a word's appeal each time that the album has already used it.
-STALENESS = 0.6
-#: Often true and seldom the news, so these give way to a word that is nearly as sure.
-DULL, DULLNESS = "man people sit".split(), 0.6
-#: A wrong person or animal is the worst slip, so one must be this much surer than other words.
-ACTOR_MARGIN = 0.12
-#: Given one of these and no object, the writer would have to make one up.
-NEED_AN_OBJECT = frozenset(
-    "carry carve catch cut decorate hold open pour pull push repair throw wash wear".split()
-)
+#: A word is common if people use it of this share of photos. A rarer noun is more news.
+COMMON = 0.04
+#: What a false word costs, in words of middling worth, when `confidence` is a half.
+CAUTION = 15
 
 
 @dataclass(frozen=True)
 class Term:
     term: str
     role: str
+    #: The chance that a person would use it, and the chance that it is true.
     score: float
-    #: The term as a sentence would have it: plural if the photo shows several.
-    form: str
+    truth: float
+    #: As the writer gets it: its part of the phrase ("over hurdle"), or its singular or plural.
+    form: str | None
 
 
 @dataclass(frozen=True)
 class Reading:
     """What to say of a photo, in sentence order, and all else that it shows."""
 
+    #: A term that the phrase does without has no form.
     terms: list[Term]
     visible: list[Term]
-    #: A bridge's stock: the likely things and places that the photo's sentence can do without.
+    #: A bridge's stock: the sure things and places that the phrase leaves out.
     spare: list[str]
-
-
-def affine(x: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """`weight`'s last row is the bias."""
-    return x @ weight[..., :-1, :] + weight[..., -1:, :]
-
-
-def evidence(opinions: np.ndarray, votes: Votes, rates: np.ndarray) -> np.ndarray:
-    """What the judge sees: (3, photos, words) and votes to (photos, words, 9), near unit size."""
-    cosine, from_text, from_photos = opinions
-    # A rare word is believable when nothing else fits the photo as well as it does.
-    lead = cosine - cosine.max(1, keepdims=True)
-    standing = (cosine - cosine.mean(1, keepdims=True)) / cosine.std(1, keepdims=True)
-    rarity = np.broadcast_to(np.log(rates) / 2 + 2, cosine.shape)
-    heads = [30 * cosine, 30 * lead, standing, 10 * from_text, 10 * from_photos, rarity]
-    return np.stack([*heads, 3 * votes.share, np.log(votes.share + 1e-3) / 3, votes.lag / 4], -1)
 
 
 class Distiller:
     def __init__(self, path: Path) -> None:
         with safe_open(path, "np") as file:
-            words = json.loads(file.metadata()["words"])
-            self.words, self.roles, self.plurals = zip(*words, strict=True)
-            self.scenes = Scenes.unpack(load_file(path), len(words))
-            self.heads = file.get_tensor("heads").astype(np.float32)  # (3, width + 1, words)
-            self.rates = file.get_tensor("rates")  # (words,): how often each is used at all
-            self.judge = [file.get_tensor(name) for name in ("hidden", "output")]
-            self.alike = file.get_tensor("alike")  # (words, words): they name one thing
-            self.fits = file.get_tensor("fits")  # (words, words): they share sentences
-        self.is_verb = np.isin(self.roles, "action")
-        self.is_person = np.isin(self.roles, "person")
+            lists = {name: json.loads(text) for name, text in file.metadata().items()}
+        if "tokens" not in lists:
+            raise PhotaleError(f"{path} has no phrases: `photale train distiller` makes it anew")
+        tensors = load_file(path)
+        self.words, self.roles, self.plurals = zip(*lists["words"], strict=True)
+        self.scenes = Scenes.unpack(tensors, [Token(*token) for token in lists["tokens"]])
+        self.heads = tensors["heads"].astype(np.float32)  # (3, width + 1, words)
+        self.rates = tensors["rates"]  # (words,): how often each is used at all
+        self.judge = [tensors["judge.0"], tensors["judge.1"]]
+        layers = [tensors["checker.0"], tensors["checker.1"]]
+        self.checker = Checker(self.scenes, layers, tensors["records"])
+        self.alike = tensors["alike"]  # (words, words): they name one thing
+        self.is_noun = ~np.isin(self.roles, "action")
         self.is_occasion = np.isin(self.roles, "occasion") & ~np.isin(self.words, CONDITIONS)
-        self.is_actor = np.isin(self.roles, ["person", "animal"])
-        self.is_dull = np.isin(self.words, DULL)
         self.is_scenery = np.isin(self.roles, ["place", "thing"]) & ~np.isin(self.words, BACKDROP)
-        common = (self.rates > COMMON) & np.isin(self.roles, "place")
-        self.spare_from = np.where(common, SPARE_IF_COMMON, SPARE)
-
-    def weigh(self, embeddings: np.ndarray, context: float) -> tuple[np.ndarray, np.ndarray]:
-        """Each word's chance, and whether it is plural: (photos, width) to two (photos, words)."""
-        if embeddings.shape[1] + 1 != self.heads.shape[1]:
-            raise PhotaleError("distill.weights was not trained on this extract.model")
-        votes = self.scenes.vote(embeddings)
-        features = evidence(affine(embeddings, self.heads), votes, self.rates)
-        judged = affine(np.tanh(affine(features, self.judge[0])), self.judge[1])[..., 0]
-        # The judge learned from photos of people and dogs, so it finds a man in any landscape and
-        # doubts every lizard. The scenes and the word's own standing have no such habit.
-        voted = np.log((votes.share + 0.01) / (1.1 - votes.share))
-        standing = ~(self.is_verb | self.is_person) * (features[..., 2] - 2.6)
-        own = 0.7 * judged + 0.3 * voted + 0.4 * standing + 0.3
-        # Unrelated photos have a cosine near 0.5, and those of one scene above 0.8.
-        kinship = np.clip((embeddings @ embeddings.T - 0.5) / 0.3, 0, 1)
-        shared = kinship @ own / kinship.sum(1, keepdims=True)
-        # Only an occasion is much doubted if no other photo has it. A thing is often in just one.
-        logits = own + np.clip(context * (shared - own), np.where(self.is_occasion, -9, -0.3), 0.5)
-        chances = 1 / (1 + np.exp(-logits))
-        return self._one_occasion(chances, kinship) if context else chances, votes.plural > 0.5
-
-    def _one_occasion(self, chances: np.ndarray, kinship: np.ndarray) -> np.ndarray:
-        """Related photos are of one occasion: that with the most support among them."""
-        support = np.sqrt(kinship) @ (chances * self.is_occasion)
-        rivals = self.is_occasion & (np.arange(len(self.words)) != support.argmax(1)[:, None])
-        return np.where(rivals, RIVAL * chances, chances)
+        self.news = np.clip(0.3 * np.log(COMMON / self.rates), -0.4, 0.7) * self.is_noun
 
     def read(self, embeddings: np.ndarray, settings: DistillSettings) -> list[Reading]:
+        if embeddings.shape[1] + 1 != self.heads.shape[1]:
+            raise PhotaleError("distill.weights was not trained on this extract.model")
+        matches = self.scenes.match(embeddings)
+        votes = self.scenes.vote(matches, len(self.words))
+        evidence = judge.evidence(judge.affine(embeddings, self.heads), votes, self.rates)
+        opinions = judge.opinions(evidence, self.judge)
+        logits = opinions[..., -1]
+        shifts = context.shifts(
+            embeddings, logits, self.is_occasion, self.news > 0, settings.context
+        )
+        chances = judge.sigmoid(logits + shifts)
+        # The judge knows mostly people and dogs, and would tell of the branch under a lizard.
+        appeal = np.maximum(chances, 1.5 * votes.share).clip(max=1)
+        # "A dog" is true of three dogs, but is not what one would say.
+        numbers = np.stack([1 - votes.plural, votes.plural], -1)  # (photos, words, 2)
+        appeal = appeal[..., None] * np.minimum(2 * numbers, 1) + self.news[:, None]
+        caution = CAUTION * settings.confidence / max(1 - settings.confidence, 1e-3)
+
         readings = []
-        used: Counter[int] = Counter()
-        for chances, plural in zip(*self.weigh(embeddings, settings.context), strict=True):
-            chosen = self._choose(chances, used, settings)
-            used.update(chosen)
-            visible = [word for word in np.argsort(-chances) if chances[word] >= VISIBLE]
-            likely = self.is_scenery & (chances >= self.spare_from)
-            spare = likely & ~self.alike[chosen].any(0)
-            scenery = [word for word in chosen if not (self.is_verb | self.is_actor)[word]]
-            spare[scenery[1:]] = likely[scenery[1:]]
-            terms = [[self._term(i, chances, plural) for i in some] for some in (chosen, visible)]
-            readings.append(
-                Reading(terms[0], terms[1], [self.words[word] for word in np.flatnonzero(spare)])
-            )
+        used: Counter[str] = Counter()
+        for i, match in enumerate(matches):
+            truths = self.checker.check(match, opinions[i], shifts[i], CANDIDATES)
+            scenes = [
+                [
+                    Claim(
+                        token, truth, phrases.worth(token, appeal[i], used), caution * (1 - truth)
+                    )
+                    for token, truth in zip(self.scenes.spell(text), row, strict=False)
+                ]
+                for text, row in zip(match.tokens, truths.tolist(), strict=False)
+            ]
+            phrase = phrases.choose(scenes, settings.max_terms)
+            used.update(claim.token.lemma for claim in phrase)
+            reading = self._reading(phrase, scenes, chances[i], votes.plural[i] > 0.5)
+            readings.append(replace(reading, terms=reading.terms[: settings.max_terms]))
         return readings
 
-    def _choose(
-        self, chances: np.ndarray, used: Counter[int], settings: DistillSettings
-    ) -> list[int]:
-        sure = self._sure(chances, settings)
-        appeal = chances * np.where(self.is_dull, DULLNESS, 1)
-        for word, times in used.items():
-            appeal[word] *= STALENESS**times
-        # Any sure word comes before any other; among the sure, a fresh one before a stale one.
-        order = np.argsort(
-            -np.where(sure, 1 + appeal, chances * ~self.is_actor), kind="stable"
-        ).tolist()
+    def _reading(
+        self, phrase: Phrase, scenes: list[Phrase], chances: np.ndarray, plural: np.ndarray
+    ) -> Reading:
+        truths, names = np.zeros(len(self.words)), {}
+        for scene in [*reversed(scenes), phrase]:  # The best scene has the last word.
+            for claim in scene:
+                if claim.token.word >= 0:
+                    truths[claim.token.word] = claim.truth
+                    names[claim.token.word] = claim.token
 
-        nouns: list[int] = []
-        for word in order:
-            if len(nouns) >= 2 and (len(nouns) == settings.max_terms - 1 or not sure[word]):
+        def term(word: int, form: str | None) -> Term:
+            # Rounded, so that a last-digit difference between devices makes nothing stale.
+            score, truth = (round(float(each[word]), 3) for each in (chances, truths))
+            return Term(self.words[word], self.roles[word], score, truth, form)
+
+        def name(word: int) -> str:
+            # It was "procession" that was checked, and a funeral's is no parade.
+            if word in names and names[word].role in phrases.SETTINGS:
+                return names[word].text
+            return (self.plurals if plural[word] else self.words)[word]
+
+        forms = phrases.forms(phrase)
+        # Every photo gets two nouns, for those who read its terms, even if the story gets one.
+        nouns = [word for word in forms if self.is_noun[word]]
+        for word in np.argsort(-chances * (truths + 0.1), kind="stable").tolist():
+            if len(nouns) >= 2:
                 break
-            if not self.is_verb[word] and not self.alike[word, nouns].any():
+            if self.is_noun[word] and not self.alike[word, nouns].any():
                 nouns.append(word)
-        actors = [noun for noun in nouns if self.is_actor[noun]][:1]
-        rest = [noun for noun in nouns if noun not in actors]
-        verbs = [word for word in order if self.is_verb[word] and chances[word] >= VERB and actors]
-        verbs = [verb for verb in verbs if self._goes_with(verb, actors, rest, sure)]
-        return (actors + verbs[:1] + rest)[: settings.max_terms]
-
-    def _goes_with(self, verb: int, actors: list[int], rest: list[int], sure: np.ndarray) -> bool:
-        if self.words[verb] == "stand":
-            return False  # True of most people in most photos, and no news.
-        if any(self.words[noun].startswith(self.words[verb]) for noun in actors + rest):
-            return False  # "A hiker hiked" and "swing on a swing" say it twice.
-        if (
-            self.words[verb] in NEED_AN_OBJECT
-            and not (sure & self.fits[verb])[
-                [noun for noun in rest if self.roles[noun] == "thing"]
-            ].any()
-        ):
-            return False
-        return bool(self.fits[verb, actors].all())
-
-    def _sure(self, chances: np.ndarray, settings: DistillSettings) -> np.ndarray:
-        return chances >= settings.confidence + ACTOR_MARGIN * self.is_actor
-
-    def _term(self, i: int, chances: np.ndarray, plural: np.ndarray) -> Term:
-        form = self.plurals[i] if plural[i] else self.words[i]
-        # Rounded, so that a last-digit difference between devices makes nothing stale.
-        return Term(self.words[i], self.roles[i], round(float(chances[i]), 3), form)
+        terms = [term(word, forms.get(word)) for word in dict.fromkeys([*forms, *nouns])]
+        shown = (chances >= USED) | (truths >= TRUE)
+        shown[list(forms)] = True
+        visible = [
+            term(word, name(word))
+            for word in sorted(np.flatnonzero(shown).tolist(), key=lambda word: -chances[word])
+        ]
+        spare = self.is_scenery & (truths >= SPARE) & ~self.alike[list(forms)].any(0)
+        return Reading(terms, visible, [self.words[word] for word in np.flatnonzero(spare)])
 
 
 @lru_cache(maxsize=1)

@@ -1,14 +1,14 @@
 """The text that the writer reads and writes, in training and in use alike.
 
     Album: beach dog
-    3 child play sand: The kids played in the sand.
-    2> sand water dog: The sand gave way to water, where the dog was waiting.
-    1 dog swim: It went straight in for a swim.
+    3 kids playing in sand: The kids got right to playing in the sand.
+    2> sand waves dog: Before long, the waves were calling.
+    1 dog swimming: The dog went straight in for a swim.
     0: A day at the beach.
 
 The first line is the album's gist. Each later line opens with a cue: how many sentences remain,
-`>` for a bridge, and the terms. A cue just before its sentence keeps that sentence on its photo,
-and the count lets a story of any length open and end.
+`>` for a bridge, and the terms, bare or as a phrase. A cue just before its sentence keeps that
+sentence on its photo, and the count lets a story of any length open and end.
 """
 
 from collections.abc import Sequence

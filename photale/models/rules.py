@@ -74,7 +74,9 @@ class Rules:
         if line.visible is not None and (word in self.things or word in ANTECEDENTS):
             cost += settings.unseen_penalty * line.visible.isdisjoint(ANTECEDENTS.get(word, [term]))
         if word not in FUNCTION_WORDS:
-            if _stem(word) in map(_stem, before):
+            # Or "skateboarding" would turn the phrase's "skateboarder" into a "skateer".
+            cued = line.visible is not None and any(it.startswith(word) for it in line.terms)
+            if word in before or (not cued and _stem(word) in map(_stem, before)):
                 cost += settings.intra_penalty
             elif term in line.terms or _stem(word) in map(_stem, line.terms):
                 # Verbs get nothing: they are the least sure, and forcing one in bends a sentence.
@@ -83,7 +85,9 @@ class Rules:
             else:
                 cost += settings.inter_penalty * self.said[word] * bool(line.terms)
         if before and {before[-1], word} <= self.things.keys():  # "The funeral street".
-            cost += settings.intra_penalty * (f"{before[-1]} {word}" not in self.things)
+            pair = f"{before[-1]} {word}"
+            known = pair in self.things or any(pair in phrase for phrase in line.visible or ())
+            cost += settings.intra_penalty * (not known)
         if (word in OPENERS and self.openings) or (word in CLOSERS and self.remaining > 1):
             cost += settings.unseen_penalty
         if line.terms:  # A title may echo its story.

@@ -94,9 +94,9 @@ SCHEMAS = {
         ended_at=TIME,
         place=TEXT,
     ),
-    "terms": _results(**_PLACE, photo_id=TEXT, slot=WHOLE, **_TERM, score=REAL),
+    "terms": _results(**_PLACE, photo_id=TEXT, slot=WHOLE, **_TERM, score=REAL, form=TEXT),
     "visible": _results(
-        **_PLACE, photo_id=TEXT, term=TEXT, role=TEXT, score=REAL, spare=FLAG, form=TEXT
+        **_PLACE, photo_id=TEXT, term=TEXT, role=TEXT, score=REAL, spare=FLAG, form=TEXT, truth=REAL
     ),
     "paths": _results(
         **_PLACE,

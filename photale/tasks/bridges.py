@@ -1,15 +1,11 @@
 """What a path would add to a story, and whether it has earned its place."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from photale.tasks.plans import Photo
+from photale.tasks.plans import SURE, Photo
 from photale.text.frames import frame_of
 
 Path = dict[str, Any]
-
-#: A bridge is told as fact, so a photo must show what it claims at least this surely.
-SURE = 0.5
 
 
 def bridge_terms(path: Path, plan: list[Photo]) -> list[str]:
@@ -20,30 +16,19 @@ def bridge_terms(path: Path, plan: list[Photo]) -> list[str]:
     return [path["head"], *verbs[:1], *filter(None, [path["middle"]]), path["tail"]]
 
 
-def kept_terms(plan: list[Photo], middles: Mapping[int, str | None]) -> list[list[str]]:
-    """Each photo's terms, less a spare one that the bridge in a gap beside it takes over."""
-    kept = [photo.terms for photo in plan]
-    for gap, middle in middles.items():
-        for position, photo in enumerate(plan[gap : gap + 2], gap):
-            if middle in photo.spare:
-                kept[position] = [term for term in kept[position] if term != middle]
-    return kept
-
-
 def objection(path: Path, terms: list[str], plan: list[Photo]) -> str | None:
     """Why a bridge may not be told, if there is a reason."""
     before, after = plan[path["position"] : path["position"] + 2]
-    kept = kept_terms(plan, {path["position"]: path["middle"]})
-    if any(path["middle"] in said for said in kept):
+    if any(path["middle"] in photo.terms for photo in plan):
         return "its middle is already in the story"
-    if set(terms) <= {*before.terms, *after.terms} - {path["middle"]}:
+    if set(terms) <= {*before.terms, *after.terms}:
         return "it only repeats its neighbours"
     if path["middle"]:
         return None
     if path["head"] in after.terms or path["tail"] in before.terms:
         return "both ends are in one photo"
-    if not _shown(terms, path, plan):
-        return "neither photo shows it"
+    if before.visible is not None:  # Its ends are told already, and no photo shows what joins them.
+        return "it passes through nothing that a photo shows"
     return None
 
 

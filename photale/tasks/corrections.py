@@ -72,26 +72,36 @@ def correct_terms(
 ) -> tuple[list[Row], list[Row]]:
     """A photo's terms and visible words. A score of None marks terms given in place of a photo."""
     score = None if photo["embedding"] is None else 1.0
+    phrase, banned = _phrase(said), set()
     for correction in _about(photo["photo_id"], corrections):
         if correction["kind"] == "ban":
             said, seen = (_without(rows, correction["words"]) for rows in (said, seen))
+            banned.update(correction["words"])
         elif correction["kind"] == "add":
             term: Row = _term(correction["value"]) | {"score": score}
+            term["form"] = term["term"] if phrase else None
             said, seen = (_without(rows, [term["term"]]) for rows in (said, seen))
             said.insert(1 if term["kind"] == "verb" else len(said), term)
             seen.append(term)
         elif correction["kind"] == "occasion":
             name = " ".join(correction["value"].lower().split())
             term = {"term": name, "kind": "noun", "role": "occasion", "score": score}
+            term["form"] = name if phrase else None
             said, seen = (
                 [row for row in rows if row.get("role") != "occasion" and row["term"] != name]
                 for rows in (said, seen)
             )
             said = [term, *said] if photo["position"] == 0 else said
             seen.append(term)
-    if not said and score:  # A sentence needs something to be about.
+    if _phrase(said) != phrase or any(f" {word} " in f" {phrase} " for word in banned):
+        # The words that joined the old terms may not fit the new ones.
+        forms = {row["term"]: row["form"] for row in seen}
+        said = [row | {"form": forms.get(row["term"], row["term"])} for row in said if row["form"]]
+    if score and not any(row["kind"] == "noun" for row in said):
+        # A sentence needs something to be about.
         nouns = [row | {"kind": "noun"} for row in seen if row["role"] != "action"]
-        said = nouns[:1] or [{"term": None, "kind": "noun", "score": score}]
+        nothing = {"term": None, "kind": "noun", "score": score}
+        said = [max(nouns, key=lambda row: row.get("truth", 1), default=nothing), *said]
     return said, seen if score else []
 
 
@@ -117,7 +127,7 @@ def correct_outline(outline: Outline, plan: list[Photo], corrections: list[Row])
                 banned=banned,
             )
         )
-    kept = tuple(term for term in gist if term not in everywhere)[:2]
+    kept = tuple(term for term in gist if term not in everywhere)[:3]
     return replace(outline, gist=kept, lines=tuple(lines))
 
 
@@ -125,6 +135,10 @@ def correct_title(title: str, corrections: list[Row]) -> str:
     """A named occasion is the title, in the user's own spelling."""
     occasion = _occasion(corrections)
     return occasion[:1].upper() + occasion[1:] or title
+
+
+def _phrase(said: list[Row]) -> str:
+    return " ".join(filter(None, (row.get("form") for row in said)))
 
 
 def _about(photo_id: str | None, corrections: Iterable[Row]) -> list[Row]:

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection as Database
 from photale.models import hub
 from photale.models.ngram import TermModel
 from photale.storage.schemas import from_rows
-from photale.tasks.bridges import bridge_terms, kept_terms, objection
+from photale.tasks.bridges import bridge_terms, objection
 from photale.tasks.plans import Photo, read_plans
 from photale.tasks.stage import Output, Stage, by_album, read_batch
 
@@ -58,10 +58,6 @@ def rank(
         [photo.terms for photo in plan], [(row["position"], row["bridge"]) for row in rows]
     )
     rows = [row | {"perplexity": score} for row, score in zip(rows, bridged, strict=True)]
-    movable = {term for photo in plan for term in photo.spare if term in photo.terms}
-    for row in rows:
-        if row["middle"] in movable:  # A photo's sentence changes too, so the window will not do.
-            row["perplexity"] = model.perplexity(_bridged(plan, [row]))
     rows = sorted([{"perplexity": plain}, *rows], key=lambda row: row["perplexity"])
 
     for number, row in enumerate(rows, 1):
@@ -91,7 +87,7 @@ def _choose(winners: list[Row], plan: list[Photo], model: TermModel, limit: int)
 
 
 def _bridged(plan: list[Photo], bridges: list[Row]) -> list[list[str]]:
-    sentences = kept_terms(plan, {row["position"]: row["middle"] for row in bridges})
+    sentences = [photo.terms for photo in plan]
     for row in sorted(bridges, key=lambda row: -row["position"]):
         sentences.insert(row["position"] + 1, row["bridge"])
     return sentences

@@ -14,11 +14,20 @@ import pyarrow as pa
 from photale.models import rules
 from photale.models.outline import Line, Outline
 from photale.training.lexicon import Word
-from photale.training.writer import Example
+from photale.training.writer import Example, Slip
 
 MODEL_WRITTEN = Path(__file__).parent / "stories"
-#: Outlines that the larger writer made up; then the distiller's, told plainly; then told warmly.
-LESSONS = ("invented", "predicted", "polished")
+#: Each lesson with its learning rate. The first three start from bare terms, and the rest from
+#: phrases. In those that are mended, the stories are the small writer's own, with its slips marked.
+LESSONS = {
+    "invented": 8e-4,
+    "predicted": 8e-4,
+    "polished": 8e-4,
+    "phrased": 8e-4,
+    "mended": 6e-4,
+    "simple": 7e-4,
+    "remended": 3e-4,
+}
 
 # What the decoding rules would let the writer say, and no longer than it should.
 _PLAIN = re.compile(r"[A-Z][a-z]*(?:(?:,? |-)(?:[a-z]+|I)|'[st]){2,15}[.!]")
@@ -56,7 +65,8 @@ def model_written(lesson: str) -> Iterator[Example]:
     for row in map(json.loads, text.splitlines()):
         lines = tuple(Line(tuple(line["terms"]), "bridge" in line) for line in row["lines"])
         texts = [line["text"] for line in row["lines"]]
-        yield Example(Outline(tuple(row["gist"]), lines), [*texts, row["title"] + "."])
+        slips = [Slip(*slip) for slip in row.get("slips", [])]
+        yield Example(Outline(tuple(row["gist"]), lines), [*texts, row["title"] + "."], slips)
 
 
 def habits(stories: list[Example]) -> dict[str, float]:

@@ -11,11 +11,13 @@ LEXICON = Path(__file__).with_suffix(".toml")
 #: These have a second, everyday sense ("the sun rose", "worth a view"), and are never held back.
 EVERYDAY = frozenset(
     """view views leave leaves rose light fair step steps group model display present ride cross
-    star stars stable""".split()
+    star stars stable fan fans""".split()
 )
 #: Where lemminflect's first plural is not the one that people use.
 PLURALS = {noun: noun for noun in "bison fish fries people shrimp starfish".split()}
+PLURALS |= {noun: noun for noun in "binoculars goggles sunglasses".split()}
 PLURALS |= {"casino": "casinos", "flamingo": "flamingos", "groomsman": "groomsmen"}
+PLURALS |= {"person": "persons", "superhero": "superheroes"}
 ENTRY = re.compile(r"([^,(]+?)\s*(?:\(([^)]*)\))?\s*(?:,|$)")
 
 

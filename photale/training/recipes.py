@@ -12,15 +12,14 @@ from tqdm import tqdm
 from photale.models import ngram, paperwork
 from photale.models.devices import use_cuda
 from photale.models.rules import Wording
-from photale.models.scenes import Scenes
 from photale.text.corpora import read_stories
 from photale.training import consensus, distiller, examples, lexicon, scenes
 from photale.training.workbench import CORPORA, Workbench
 from photale.training.writer import BATCH, RANK, Example, Trainer
 
-PHOTOS, DESCRIBED_PHOTOS = 2500, 1500
+PHOTOS, DESCRIBED_PHOTOS = 5400, 1500
 ROC_STORIES, VIST_STORIES = 60, 160
-RATE = 8e-4
+RATE, WARMTH = 8e-4, 0.4
 CONSENSUS_RANK, CONSENSUS_RATE = 4, 1.5e-3
 #: Name to (stories, strictness). The first alone leaves a writer that barely reads its cues.
 CONSENSUS_LESSONS = {"consensus": (600, 1.0), "strict": (440, 1.7)}
@@ -81,18 +80,17 @@ def learn_distiller(bench: Workbench) -> None:
     described = list(vist)[:DESCRIBED_PHOTOS]
     texts = bench.texts([vist[photo][0] for photo in described])
     prompts = bench.texts([word.prompt for word in words])
-    bank = scenes.read_scenes()
-    seen = Scenes(bench.texts(bank), scenes.numbers(bank, words))
-    tensors = seen.pack() | distiller.fit(
+    described_scenes = scenes.read_scenes()
+    bank = scenes.bank(described_scenes, bench.texts(described_scenes), words)
+    tensors = distiller.fit(
         prompts,
-        seen,
+        bank,
         distiller.Examples(embeddings, shares(names)),
         distiller.Examples(texts, shares(described)),
+        distiller.read_checks(names, described_scenes),
     )
-    tensors |= distiller.pair_tables(
-        prompts, np.concatenate([*used.values(), seen.numbers > 0]), words
-    )
-    distiller.save(bench.out / "distiller.safetensors", words, tensors)
+    tensors["alike"] = distiller.alike(prompts, words)
+    distiller.save(bench.out / "distiller.safetensors", words, bank, tensors)
 
 
 def learn_paperwork(bench: Workbench) -> None:
@@ -108,9 +106,14 @@ def learn_writer(bench: Workbench) -> None:
         "vist": examples.from_corpus(bench.sentences("vist_stories"), words, VIST_STORIES),
     }
     lessons |= {name: list(examples.model_written(name)) for name in examples.LESSONS}
+    wording = Wording(lexicon.things(), examples.habits(lessons["simple"]))
+    # The lessons after "phrased" make the writer surer but flatter, so some of that is kept.
+    warm, names = bench.kept("warm.safetensors"), list(lessons)
+    if not warm.exists():
+        early = {name: lessons[name] for name in names[: names.index("phrased") + 1]}
+        _taught(bench, "writer.pt", early, RANK, RATE).save(warm, wording)
     trainer = _taught(bench, "writer.pt", lessons, RANK, RATE)
-    wording = Wording(lexicon.things(), examples.habits(lessons[examples.LESSONS[-1]]))
-    trainer.save(bench.out / "writer.safetensors", wording)
+    trainer.save(bench.out / "writer.safetensors", wording, (warm, WARMTH))
 
 
 def learn_vist_writer(bench: Workbench) -> None:
@@ -132,7 +135,8 @@ def _taught(
     device = "cuda" if use_cuda(bench.settings.device) else "cpu"
     trainer = Trainer(bench.settings.generate.model, bench.kept(checkpoint), device, rank)
     for name, lesson in lessons.items():
-        steps = tqdm(trainer.teach(name, lesson, rate), name, len(lesson) // BATCH, disable=None)
+        losses = trainer.teach(name, lesson, examples.LESSONS.get(name, rate))
+        steps = tqdm(losses, name, len(lesson) // BATCH, disable=None)
         for loss in steps:
             steps.set_postfix(loss=loss)
     return trainer

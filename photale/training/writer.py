@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from peft import LoraConfig, get_peft_model
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from transformers import AutoModelForCausalLM
 
+from photale.atomic import replacing
 from photale.models import hub
 from photale.models.outline import Outline
 from photale.models.rules import Wording
@@ -21,7 +22,16 @@ from photale.models.torch_loading import load_pretrained
 RANK, SCALE = 16, 2.0
 BATCH = 4
 CHECKPOINT_EVERY = 10
-IGNORED = -100
+#: A slip is pushed down until its log-probability is well below this, as hard as this many tokens.
+UNLIKELY, SLIP_WEIGHT = -4.0, 3.0
+
+
+class Slip(NamedTuple):
+    """Where the writer once went wrong: how a line's sentence started, and the bad words."""
+
+    line: int
+    start: str
+    words: str
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,7 @@ class Example:
     outline: Outline
     #: One sentence for each line, and then the title if the story has one.
     texts: Sequence[str]
+    slips: Sequence[Slip] = ()
 
 
 class Trainer:
@@ -70,33 +81,57 @@ class Trainer:
             yield total
 
     def loss(self, example: Example) -> Any:
-        """Mean loss over the story's own tokens. The cues are given, so they are not scored."""
+        """Mean loss over the story's own tokens, and a charge for each slip that is likely."""
         tokens: list[int] = []
-        labels: list[int] = []
-        for cue, text in zip(example.outline.cues(), example.texts, strict=False):
-            given, written = (
-                self.tokenizer.encode(part, add_special_tokens=False).ids
-                for part in (cue, f" {text}")
-            )
-            tokens += given + written
-            labels += [IGNORED] * len(given) + written
-        ids, targets = torch.tensor([tokens[:-1], labels[1:]], device=self.base.device)
-        hidden = self.base.model(ids[None], use_cache=False).last_hidden_state[0]
-        scored = targets != IGNORED
-        logits = self.base.lm_head(hidden[scored]).float()
-        return torch.nn.functional.cross_entropy(logits, targets[scored])
+        parents: list[int] = []  # The token that each follows. A slip branches off its line's cue.
+        cue_ends = []
 
-    def save(self, path: Path, wording: Wording) -> None:
-        """Write the adapter as `language.adapter_updates` reads it."""
+        def add(text: str, after: int) -> list[int]:
+            ids = self.tokenizer.encode(text, add_special_tokens=False).ids
+            places = list(range(len(tokens), len(tokens) + len(ids)))
+            parents.extend([after, *places][: len(ids)])
+            tokens.extend(ids)
+            return places
+
+        story: list[int] = []  # The cues are given, so they are not scored.
+        for cue, text in zip(example.outline.cues(), example.texts, strict=False):
+            cue_ends.append(add(cue, len(tokens) - 1)[-1])
+            story += add(f" {text}", cue_ends[-1])
+        slips = []
+        for line, start, words in example.slips:
+            before = [cue_ends[line], *add(start and f" {start}", cue_ends[line])]
+            slips.append(add(f" {words}", before[-1]))
+
+        scores = self._scores(tokens, parents, [story, *slips])
+        charges = [torch.nn.functional.softplus(slip.sum() - UNLIKELY) for slip in scores[1:]]
+        return (SLIP_WEIGHT * sum(charges) - scores[0].sum()) / len(story)
+
+    def _scores(self, tokens: list[int], parents: list[int], spans: list[list[int]]) -> Any:
+        """The log-probabilities of each span's tokens, in one pass over a tree of texts."""
+        sees = torch.eye(len(tokens), dtype=torch.bool)
+        for place, parent in enumerate(parents[1:], 1):
+            sees[place] |= sees[parent]
+        ids, sees = torch.tensor(tokens, device=self.base.device), sees.to(self.base.device)
+        hidden = self.base.model(
+            ids[None], sees[None, None], position_ids=sees.sum(1)[None] - 1, use_cache=False
+        ).last_hidden_state[0]
+        places = [place for span in spans for place in span]
+        logits = self.base.lm_head(hidden[[parents[place] for place in places]]).float()
+        losses = torch.nn.functional.cross_entropy(logits, ids[places], reduction="none")
+        return (-losses).split([len(span) for span in spans])
+
+    def save(self, path: Path, wording: Wording, blend: tuple[Path, float] | None = None) -> None:
+        """Write the adapter as `llama.adapter_updates` reads it, with a share of an earlier one."""
+        earlier, share = (load_file(blend[0]), blend[1]) if blend else ({}, 0)
         tensors = {}
         for name, factor in self.factors.items():
             layer, side = re.split(r"\.lora_([AB])", name)[:2]
             part, scale = ("down", 1) if side == "A" else ("up", SCALE)
-            tensors[f"{layer}.weight.{part}"] = (factor.detach() * scale).half().cpu()
+            key, own = f"{layer}.weight.{part}", (factor.detach() * scale).cpu()
+            tensors[key] = ((1 - share) * own + share * earlier.get(key, 0)).half()
         save_file(tensors, path, {"wording": json.dumps(wording._asdict())})
 
     def _save_checkpoint(self) -> None:
         state = {"factors": self.factors, "optimizer": self.optimizer.state_dict()}
-        unfinished = self.checkpoint.with_suffix(".part")
-        torch.save(state | {"steps": self.steps}, unfinished)
-        unfinished.replace(self.checkpoint)
+        with replacing(self.checkpoint) as unfinished:
+            torch.save(state | {"steps": self.steps}, unfinished)

@@ -6,23 +6,27 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from photos import make_photo
+from safetensors.numpy import load_file
 
 import photale
 from photale.configs.profile import load_settings
+from photale.configs.settings import DistillSettings
 from photale.models.distiller import Distiller
 from photale.models.ngram import TermModel
 from photale.models.outline import Line, Outline
 from photale.models.rules import Wording
 from photale.models.writer import load_writer
-from photale.training import examples, lexicon, recipes, scenes
-from photale.training.writer import CHECKPOINT_EVERY, Example, Trainer
+from photale.training import distiller as fitting
+from photale.training import examples, recipes, scenes
+from photale.training.writer import CHECKPOINT_EVERY, SLIP_WEIGHT, UNLIKELY, Example, Slip, Trainer
 
 CAPTIONS = [["A dog chases a ball.", "The dog is on the grass."], ["A woman eats a cake."] * 2]
+SCENES = ["a dog chasing a ball", "a woman eating a cake", "a boat on a lake"]
 STORY = ["The girl rode a horse.", "She fed it an apple.", "The horse crossed a field."]
 
 
 @pytest.fixture
-def data(tmp_path):
+def data(tmp_path, monkeypatch):
     """Data sets in which photos of one pattern show a dog, and of another a woman."""
     for folder in ("flickr8k", "vist/references", "rocstories"):
         (tmp_path / folder).mkdir(parents=True)
@@ -35,6 +39,15 @@ def data(tmp_path):
     (tmp_path / "vist/references/val_desc_reference.json").write_text(json.dumps(described))
     for file in ("vist/val.jsonl", "rocstories/stories.jsonl"):
         (tmp_path / file).write_text(f"{json.dumps({'sentences': STORY})}\n" * 3)
+    (tmp_path / "scenes.txt").write_text("\n".join(SCENES))
+    monkeypatch.setattr(scenes, "SCENES", tmp_path / "scenes.txt")
+    rows = [
+        "\t".join([name, scene, *(scene.split() if i != n % 2 else [])])
+        for n, name in enumerate(captions)
+        for i, scene in enumerate(SCENES)
+    ]
+    (tmp_path / "checked.tsv").write_text("\n".join(rows))
+    monkeypatch.setattr(fitting, "CHECKED", tmp_path / "checked.tsv")
     return tmp_path
 
 
@@ -52,9 +65,9 @@ def test_train_learns_a_graph_a_ranker_and_a_distiller(data, tiny):
     )
     distiller = Distiller(out / "distiller.safetensors")
     photos = np.array(pq.read_table(out / "work/photos.parquet")["embedding"].to_pylist()[:2])
-    chances, _ = distiller.weigh(photos, context=0)
-    ball, cake = distiller.words.index("ball"), distiller.words.index("cake")
-    assert chances[0, ball] > chances[1, ball] and chances[1, cake] > chances[0, cake]
+    for photo, subject in zip(photos, ["dog", "woman"], strict=True):
+        (reading,) = distiller.read(photo[None], DistillSettings())
+        assert reading.terms[0].term == subject
 
 
 def test_the_writer_learns_a_story_across_a_restart_and_tells_it_in_int8(tiny, tmp_path):
@@ -71,27 +84,34 @@ def test_the_writer_learns_a_story_across_a_restart_and_tells_it_in_int8(tiny, t
     assert len(list(trainer.teach("only", lesson, recipes.RATE * 10))) == 50
     trainer.save(tmp_path / "adapter.safetensors", Wording({}, {}))
 
+    half = tmp_path / "half.safetensors"
+    fresh = Trainer(settings.model, tmp_path / "fresh.pt")
+    fresh.save(half, Wording({}, {}), (tmp_path / "adapter.safetensors", 0.5))
+    for name, whole in load_file(tmp_path / "adapter.safetensors").items():
+        if name.endswith(".up"):  # An untrained adapter's are zero.
+            assert load_file(half)[name] == pytest.approx(whole / 2, abs=1e-4)
+
     writer = load_writer(settings.model, Path(tmp_path, "adapter.safetensors"), "cpu", "")
     (story,) = writer.write([outline], settings)
     assert [*story.sentences, story.title] == ["We saw the dog.", "Child and ball.", "Dog park"]
+
+
+def test_a_slip_is_scored_as_if_it_had_been_written_and_leaves_the_story_alone(tiny, tmp_path):
+    trainer = Trainer(load_settings(tiny, {}).generate.model, tmp_path / "checkpoint.pt")
+    outline, first = Outline((), (Line(("dog",)), Line(("ball",)))), "We saw the dog."
+
+    def log_probability(last, slips=()):
+        texts = [first, last]
+        count = sum(len(trainer.tokenizer.encode(f" {text}").ids) for text in texts)
+        return -count * trainer.loss(Example(outline, texts, slips)).item()
+
+    slip = log_probability("We saw cake") - log_probability("We saw")
+    charge = log_probability("A ball.") - log_probability("A ball.", [Slip(1, "We saw", "cake")])
+    assert charge == pytest.approx(SLIP_WEIGHT * np.logaddexp(0, slip - UNLIKELY), abs=1e-3)
+    assert charge > 0.01
 
 
 @pytest.mark.parametrize("lesson", examples.LESSONS)
 def test_model_written_stories_have_a_sentence_for_each_cue(lesson):
     for example in examples.model_written(lesson):
         assert len(example.texts) == len(example.outline.cues())
-
-
-@pytest.mark.parametrize(
-    ("scene", "expected"),
-    [
-        ("two dogs playing with a hot dog", {"dog": 2, "play": 1, "hot dog": 1}),
-        ("a woman painting a building", {"woman": 1, "paint": 1, "building": 1}),
-        ("kids at a train station", {"child": 2, "station": 1}),
-        ("a wedding cake in the sun", {"wedding": 1, "cake": 1}),
-    ],
-)
-def test_a_scene_votes_only_for_what_it_shows(scene, expected):
-    words = lexicon.read_lexicon()
-    (row,) = scenes.numbers([scene], words)
-    assert {words[i].term: row[i] for i in np.flatnonzero(row)} == expected

@@ -82,3 +82,9 @@ def test_rules_charge_for_repeats_and_unseen_things_but_not_for_grammar(sentence
     rules = Rules(settings, Wording(things, {"for a while": 1 / settings.habit_penalty}), 3)
     rules.remember(" We saw the lovely beach.")
     assert rules.cost(BEACH, sentence, piece) == pytest.approx(cost)
+
+
+def test_a_cued_word_is_not_bent_to_avoid_a_repeat():
+    rules = Rules(GenerateSettings(), Wording({}, {}), 3)
+    line = Line(("skateboarder",), visible=frozenset())
+    assert rules.cost(line, " We love skateboarding, and one skate", "board") == 0
