@@ -117,13 +117,11 @@ def correct_outline(outline: Outline, plan: list[Photo], corrections: list[Row])
         position += not line.bridge
         photos = plan[position : position + 1 + line.bridge]
         banned = frozenset().union(*(banned_words(corrections, photo.photo_id) for photo in photos))
-        # The rules see one word at a time, and a user's term may have several.
-        named = words(" ".join([occasion, *line.terms]))
         lines.append(
             replace(
                 line,
                 terms=tuple(term for term in line.terms if term not in banned),
-                visible=None if line.visible is None else line.visible.union(named),
+                visible=None if line.visible is None else line.visible.union(words(occasion)),
                 banned=banned,
             )
         )

@@ -1,6 +1,7 @@
 """What the writer is given, once a bridge has been chosen."""
 
 from photale.tasks.bridges import objection
+from photale.tasks.corrections import correct_outline
 from photale.tasks.generate import outline
 from photale.tasks.plans import Photo
 
@@ -27,6 +28,12 @@ def test_photos_get_their_phrases_and_a_bridge_claims_no_action():
     ]
     assert not told.lines[1].visible & {"dog", "girl"}
     assert "dog" in told.lines[2].visible  # Or "hot dog" could not be written.
+
+
+def test_a_corrected_title_changes_nothing_for_the_writer():
+    told = outline(PLAN, [{"position": 0, "bridge": ["dog", "pier", "girl"]}], [])
+    title = {"kind": "title", "photo_id": None, "value": "Ours"}
+    assert correct_outline(told, PLAN, [title]) == told
 
 
 def test_a_writer_of_bare_terms_still_gets_plurals():

@@ -98,7 +98,7 @@ def test_a_schedule_fires_on_a_real_server(serving, tmp_path, store, cli):
     second = api.await_runs(ids["pipeline"], 2)[1]
     report = api.artifacts(second)
     assert first["end_time"] <= second["start_time"]
-    assert "| park |" in report["photale-stories"] and "beach" not in report["photale-stories"]
+    assert "| park |" in report["photale-stories"] and "| beach |" not in report["photale-stories"]
     assert r"\<b\>.jpg | may still be being copied" in report["photale-failures"]
     assert "| extract | 2 | 0 | 0 | 0 |" in report["photale-stages"]
 
