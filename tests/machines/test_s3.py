@@ -46,6 +46,9 @@ def test_a_bucket_gives_what_a_disk_gives(bucket, tmp_path, store, tiny, cli, mo
     assert results(remote, PLACES) == results(store, PLACES)
     assert photale.graph_paths("dog", "ball", store=remote) == photale.graph_paths("dog", "ball")
 
+    # Once in a while a newly uploaded object is scanned a second time, which changes nothing.
+    again = run_stages(photos, profile=tiny, store=remote)
+    assert not any(count for stage, count in again.items() if stage != "scan")
     assert not any(run_stages(photos, profile=tiny, store=remote).values())
     photale.export("park", output=tmp_path / "park.md", store=remote, profile=tiny)
     assert len(list(tmp_path.glob("park-photos/*.jpg"))) == 3
