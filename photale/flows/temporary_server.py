@@ -16,6 +16,7 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
+from photale.atomic import replacing
 from photale.models.hub import cache_folder, converted
 
 
@@ -50,7 +51,8 @@ def start_from_blank(database: Path) -> None:
     if not database.exists():
         blank = converted(f"prefect-{prefect.__version__}.sqlite", lambda: _migrate(database))
         if not database.exists():
-            shutil.copyfile(blank, database.with_suffix(".part")).replace(database)
+            with replacing(database) as unfinished:
+                shutil.copyfile(blank, unfinished)
 
 
 def listen_on(listener: socket.socket, ephemeral: bool) -> None:

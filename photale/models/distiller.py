@@ -19,15 +19,13 @@ from photale.configs.settings import DistillSettings
 from photale.errors import PhotaleError
 from photale.models import context, judge, phrases
 from photale.models.checker import Checker
-from photale.models.phrases import Claim, Phrase
+from photale.models.phrases import SURE, Claim, Phrase
 from photale.models.scenes import Scenes, Token
 
 #: How many of a photo's scenes may lend it their words.
 CANDIDATES = 40
 #: Less likely than this to be used, and to be true, a word counts as not in the photo.
 USED, TRUE = 0.15, 0.5
-#: A bridge may pass through a thing or a place that is at least this likely to be true.
-SPARE = 0.85
 #: No bridge is built on what is in most photos and news in none, or on what someone is wearing.
 BACKDROP = "building car ceiling cloud door light ride room sky sun wall window".split()
 BACKDROP += "backpack bag clothes dress hat helmet shoe sunglasses uniform".split()
@@ -155,7 +153,7 @@ class Distiller:
             term(word, name(word))
             for word in sorted(np.flatnonzero(shown).tolist(), key=lambda word: -chances[word])
         ]
-        spare = self.is_scenery & (truths >= SPARE) & ~self.alike[list(forms)].any(0)
+        spare = self.is_scenery & (truths >= SURE) & ~self.alike[list(forms)].any(0)
         return Reading(terms, visible, [self.words[word] for word in np.flatnonzero(spare)])
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from photale.atomic import replacing
 from photale.errors import PhotaleError
 
 LEARNED = Path(__file__).parents[1] / "learned"
@@ -74,7 +75,6 @@ def converted(name: str, convert: Callable[[], bytes]) -> Path:
     path = cache_folder() / name
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
-            unfinished = path.with_suffix(".part")
-            unfinished.write_bytes(convert())
-            unfinished.replace(path)
+            with replacing(path) as unfinished:
+                unfinished.write_bytes(convert())
     return path

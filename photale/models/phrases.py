@@ -21,6 +21,8 @@ HANDLING = frozenset(
     """carry catch chase chew cut drink eat feed hold hug kick kiss open pet play pull push read
     ride throw wear""".split()
 )
+#: A story is told as fact, so a photo must show what it claims at least this surely.
+SURE = 0.85
 SETTINGS = ("place", "occasion")
 #: What a true word is worth by its role, before its appeal is added.
 WORTH, NOUN_WORTH = {"link": 0.0, "quality": 0.25, "action": 0.4, "other": 0.6}, 0.5

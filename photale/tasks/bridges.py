@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from photale.tasks.plans import SURE, Photo
+from photale.models.phrases import SURE
+from photale.tasks.plans import Photo
 from photale.text.frames import frame_of
 
 Path = dict[str, Any]

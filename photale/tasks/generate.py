@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection as Database
 
 from photale.models import hub
 from photale.models.outline import Line, Outline
-from photale.models.phrases import SETTINGS
+from photale.models.phrases import SETTINGS, SURE
 from photale.models.rules import words
 from photale.models.writer import load_writer
 from photale.tasks.corrections import (
@@ -15,7 +15,7 @@ from photale.tasks.corrections import (
     read_corrections,
     with_word_corrections,
 )
-from photale.tasks.plans import SURE, Photo, read_plans
+from photale.tasks.plans import Photo, read_plans
 from photale.tasks.stage import Output, Stage, by_album, read_batch
 from photale.tasks.stories import story_tables
 

@@ -7,9 +7,6 @@ from duckdb import DuckDBPyConnection as Database
 from photale.tasks.stage import by_album, read_batch
 from photale.text.frames import verb_for
 
-#: A story is told as fact, so a photo must show what it claims at least this surely.
-SURE = 0.85
-
 
 @dataclass(frozen=True)
 class Photo:
