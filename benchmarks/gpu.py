@@ -3,7 +3,7 @@
     python benchmarks/gpu.py [--stories 128] [--tokens 96] [--photos 512] [--device cuda]
 
 It needs only torch and transformers, not an installed Photale. Both sides search the same number
-of beams for the same number of tokens. The decoding rules, which run on the host, are left out.
+of beams for the same number of tokens. The decoding rules are left out of both.
 """
 
 import argparse
@@ -23,7 +23,7 @@ sys.modules["photale"] = ModuleType("photale")
 sys.modules["photale"].__path__ = [str(PACKAGE)]
 
 from photale.models.language import CHOICES, Row  # noqa: E402
-from photale.models.llama import adapter_updates  # noqa: E402
+from photale.models.llama import adapter_factors  # noqa: E402
 from photale.models.llama_torch import TorchModel  # noqa: E402
 from photale.models.siglip_torch import Tower  # noqa: E402
 from photale.models.torch_loading import load_pretrained  # noqa: E402
@@ -51,7 +51,8 @@ def search(model, prompts, beams, tokens):
     """A plain beam search through `step`. Gives each prompt's best text."""
     count, length = prompts.shape
     model.start(1, count * beams, length + tokens)
-    texts, totals, parents = prompts, np.zeros((count, 1)), [0] * count
+    texts, parents = model.arrays.put(prompts), [0] * count
+    totals, story = texts.new_zeros((count, 1)), model.arrays.put(np.arange(count)[:, None])
     for column in prompts.T[:-1].tolist():
         model.step([Row(*pair, False) for pair in zip(parents, column, strict=True)])
         parents = list(range(count))
@@ -59,17 +60,16 @@ def search(model, prompts, beams, tokens):
         pairs = zip(parents, texts[:, -1].tolist(), strict=True)
         ids, scores = model.step([Row(*pair, True) for pair in pairs])
         totals = (totals.reshape(-1, 1) + scores).reshape(count, -1)
-        best = np.argsort(-totals)[:, :beams]
-        chosen = (best + np.arange(count)[:, None] * totals.shape[1]).ravel()
+        chosen = (totals.topk(beams).indices + story * totals.shape[1]).ravel()
         totals, parents = totals.ravel()[chosen], (chosen // CHOICES).tolist()
-        texts = np.column_stack([texts[parents], ids.ravel()[chosen]])
-    return texts[::beams]
+        texts = torch.column_stack([texts[parents], ids.ravel()[chosen]])
+    return texts[::beams].cpu().numpy()
 
 
 def adapted(folder, adapter, device):
     model = load_pretrained(AutoModelForCausalLM, folder, device)
-    for name, update in adapter_updates(adapter, folder).items():
-        model.get_parameter(name).data += torch.from_numpy(update).to(device)
+    for name, (up, down) in adapter_factors(adapter, folder).items():
+        model.get_parameter(name).data += torch.from_numpy(up @ down).to(device)
     return model
 
 
@@ -80,7 +80,8 @@ def log_error(model, reference, texts):
     model.start(len(texts), *texts.shape)
     errors = []
     for place, column in enumerate(texts.T.tolist()):
-        ids, scores = model.step([Row(row, token, True) for row, token in enumerate(column)])
+        rows = [Row(row, token, True) for row, token in enumerate(column)]
+        ids, scores = (each.cpu().numpy() for each in model.step(rows))
         errors.append(np.take_along_axis(expected[:, place], ids, 1)[:, :3] - scores[:, :3])
     return np.abs(errors).mean()
 

@@ -12,12 +12,14 @@ class UsageError(PhotaleError):
     """The request itself is wrong. The command line exits with 2."""
 
 
+def without_extra(extra: str, what: str) -> str:
+    return f"{what} needs Photale's `{extra}` extra, which is not installed"
+
+
 @contextmanager
 def needs_extra(extra: str, what: str) -> Iterator[None]:
     """Import an optional dependency inside this block."""
     try:
         yield
     except ModuleNotFoundError as error:
-        raise PhotaleError(
-            f"{what} needs Photale's `{extra}` extra, which is not installed"
-        ) from error
+        raise PhotaleError(without_extra(extra, what)) from error

@@ -12,7 +12,7 @@ from duckdb import DuckDBPyConnection as Database
 from photale.errors import PhotaleError, UsageError
 from photale.graphs.phrases import dictionary
 from photale.library.names import as_text, on_disk
-from photale.models.rules import FUNCTION_WORDS
+from photale.models.vocabulary import FUNCTION_WORDS
 from photale.storage.corrections import Correction, Kind
 
 #: A photo's file name, path or id, or the number of its sentence, counting from 1.

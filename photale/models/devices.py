@@ -6,7 +6,7 @@ import sys
 from functools import cache
 from importlib.util import find_spec
 
-from photale.errors import PhotaleError
+from photale.errors import PhotaleError, without_extra
 
 
 @cache
@@ -17,18 +17,31 @@ def use_cuda(device: str) -> bool:
     if not _has_gpu():
         problem = "no CUDA GPU was found"
     elif not (find_spec("torch") and find_spec("transformers")):
-        problem = "the GPU needs Photale's `gpu` extra, which is not installed"
+        problem = without_extra("gpu", "the GPU")
+    elif _torch_can_use_it():
+        return True
     else:
-        import torch
-
-        if torch.cuda.is_available():
-            return True
         problem = "the installed torch cannot use the GPU"
     if device == "cuda":
         raise PhotaleError(f"device is cuda, but {problem}")
     if _has_gpu():
         print(f"using the CPU: {problem}", file=sys.stderr)
     return False
+
+
+def torch_device(device: str) -> str:
+    return "cuda" if use_cuda(device) else "cpu"
+
+
+def _torch_can_use_it() -> bool:
+    """`torch.cuda.is_available` is also true of a GPU that is too old for torch's kernels."""
+    import torch
+
+    try:
+        square = torch.ones(8, 8, dtype=torch.bfloat16, device="cuda")
+        return bool((square @ square).all())
+    except (AssertionError, RuntimeError):  # A torch built without CUDA asserts.
+        return False
 
 
 def _has_gpu() -> bool:

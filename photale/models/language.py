@@ -2,15 +2,29 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from contextlib import AbstractContextManager, nullcontext
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
 
 #: How many of the likeliest tokens the decoding rules choose among.
 CHOICES = 24
 
+#: NumPy's or torch's.
+Array = Any
 #: Token ids and their log-probabilities, likeliest first: two arrays of (wanted rows, CHOICES).
-Choices = tuple[np.ndarray, np.ndarray]
+Choices = tuple[Array, Array]
+
+
+class Arrays(NamedTuple):
+    """The library and the device of a model's arrays."""
+
+    xp: ModuleType = np
+    device: str = "cpu"
+
+    def put(self, array: np.ndarray) -> Array:
+        return self.xp.asarray(array, device=self.device)
 
 
 class Row(NamedTuple):
@@ -33,6 +47,11 @@ class LanguageModel(ABC):
 
     #: Rows times tokens that one batch may hold.
     capacity: int
+    arrays = Arrays()
+
+    def halving(self) -> AbstractContextManager[None]:
+        """Around a batch, for a model whose memory can run out: see `BatchTooLargeError`."""
+        return nullcontext()
 
     @abstractmethod
     def start(self, rows: int, max_rows: int, max_tokens: int) -> None:

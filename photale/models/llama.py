@@ -45,16 +45,18 @@ def read_shape(folder: Path) -> Shape:
     )
 
 
-def adapter_updates(adapter: Path, folder: Path) -> dict[str, np.ndarray]:
-    """What a low-rank adapter adds to each weight of the model in `folder`."""
-    factors = {name: value.astype(np.float32) for name, value in load_file(adapter).items()}
-    names = {name.removesuffix(".down") for name in factors if name.endswith(".down")}
-    updates = {name: factors[f"{name}.up"] @ factors[f"{name}.down"] for name in names}
+def adapter_factors(adapter: Path, folder: Path) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Two thin matrices for each weight of the model in `folder`, which gains their product."""
+    stored = {name: value.astype(np.float32) for name, value in load_file(adapter).items()}
+    names = {name.removesuffix(".down") for name in stored if name.endswith(".down")}
+    factors = {name: (stored[f"{name}.up"], stored[f"{name}.down"]) for name in names}
     base = safe_open(folder / "model.safetensors", "np")
-    shapes = {name: tuple(base.get_slice(name).get_shape()) for name in base.keys()}  # noqa: SIM118
-    if any(shapes.get(name) != update.shape for name, update in updates.items()):
-        raise PhotaleError(f"the adapter {adapter.name} was not trained on this model")
-    return updates
+    shapes = {name: base.get_slice(name).get_shape() for name in base.keys()}  # noqa: SIM118
+    if any(shapes.get(name) != [len(up), len(down.T)] for name, (up, down) in factors.items()):
+        raise PhotaleError(
+            f"the adapter {adapter.name} was not trained on this model: set generate.model too"
+        )
+    return factors
 
 
 class Layer(NamedTuple):
@@ -71,7 +73,7 @@ class Llama:
 
     def __init__(self, folder: Path, adapter: Path, stored: Callable[[str], np.ndarray]) -> None:
         self.shape, self.stored = read_shape(folder), stored
-        self.updates = adapter_updates(adapter, folder)
+        self.factors = adapter_factors(adapter, folder)
 
     def embeddings(self) -> np.ndarray:
         return self._weight("model.embed_tokens")
@@ -97,4 +99,5 @@ class Llama:
         return np.concatenate([self._weight(name) for name in names]) * self._weight(norm)
 
     def _weight(self, name: str) -> np.ndarray:
-        return self.stored(f"{name}.weight") + self.updates.get(f"{name}.weight", 0)
+        weight, factors = self.stored(f"{name}.weight"), self.factors.get(f"{name}.weight")
+        return weight + np.matmul(*factors) if factors else weight

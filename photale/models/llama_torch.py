@@ -17,7 +17,7 @@ from torch import Tensor
 from torch.nn.functional import linear, rms_norm, scaled_dot_product_attention, silu
 
 from photale.errors import PhotaleError
-from photale.models.language import CHOICES, BatchTooLargeError, Choices, LanguageModel, Row
+from photale.models.language import CHOICES, Arrays, BatchTooLargeError, Choices, LanguageModel, Row
 from photale.models.llama import Layer, Llama
 from photale.models.slots import Slots
 
@@ -34,6 +34,7 @@ class TorchModel(LanguageModel):
         file = safe_open(folder / "model.safetensors", "pt")
         llama = Llama(folder, adapter, lambda name: file.get_tensor(name).float().numpy())
         self.shape, self.device, self.dtype = llama.shape, torch.device(device), dtype
+        self.arrays = Arrays(torch, device)
 
         def placed(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).to(device, dtype)
@@ -51,9 +52,8 @@ class TorchModel(LanguageModel):
         places = _whole_spans(max_tokens + 1)
         _, had_rows, _, had_places, _ = self.cache.shape
         if not (max_rows <= had_rows < 2 * max_rows and places <= had_places):
-            with self._halving():
-                self._allocate(0, 0)  # The old cache and the new need not fit together.
-                self._allocate(max_rows, places)
+            self._allocate(0, 0)  # The old cache and the new need not fit together.
+            self._allocate(max_rows, places)
 
     def step(self, rows: Sequence[Row]) -> Choices:
         slots = self.slots
@@ -61,15 +61,15 @@ class TorchModel(LanguageModel):
         inputs = np.zeros(self.inputs.shape, np.int64)
         inputs[:, :count] = slots.texts[np.arange(count), slots.cached], slots.cached
         span = _whole_spans(int(slots.cached.max()) + 1)
-        with self._halving():
-            sources, targets, places = torch.from_numpy(copies).to(self.device)
-            self.cache[:, targets, :, places] = self.cache[:, sources, :, places]
-            self.inputs.copy_(torch.from_numpy(inputs))
-            if span not in self.steps:
-                self.steps[span] = self.record(partial(self._forward, span))
-            self.steps[span]()
+        sources, targets, places = self.arrays.put(copies)
+        self.cache[:, targets, :, places] = self.cache[:, sources, :, places]
+        self.inputs.copy_(torch.from_numpy(inputs))
+        wanted = self.arrays.put(np.array(slots.wanted, np.int64))
+        if span not in self.steps:
+            self.steps[span] = self.record(partial(self._forward, span))
+        self.steps[span]()
         slots.mark_read(slots.unread)
-        return self.ids.cpu().numpy()[slots.wanted], self.scores.cpu().numpy()[slots.wanted]
+        return self.ids[wanted], self.scores[wanted]
 
     def _forward(self, span: int) -> None:
         """From `inputs` to `ids` and `scores`, with no word to or from the host."""
@@ -123,7 +123,7 @@ class TorchModel(LanguageModel):
         self.scores = zeros((rows, CHOICES), dtype=torch.float32)
 
     @contextmanager
-    def _halving(self) -> Iterator[None]:
+    def halving(self) -> Iterator[None]:
         try:
             yield
         except torch.OutOfMemoryError as error:

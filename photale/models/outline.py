@@ -14,6 +14,8 @@ sentence on its photo, and the count lets a story of any length open and end.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+GIST_SIZE = 3
+
 
 @dataclass(frozen=True)
 class Line:

@@ -10,8 +10,8 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection as Database
 
-from photale.models.outline import Outline
-from photale.models.rules import words
+from photale.models.outline import GIST_SIZE, Outline
+from photale.models.vocabulary import words
 from photale.tasks.plans import Photo
 from photale.tasks.stage import by_album, read_batch
 from photale.text.frames import frame_of
@@ -125,7 +125,7 @@ def correct_outline(outline: Outline, plan: list[Photo], corrections: list[Row])
                 banned=banned,
             )
         )
-    kept = tuple(term for term in gist if term not in everywhere)[:3]
+    kept = tuple(term for term in gist if term not in everywhere)[:GIST_SIZE]
     return replace(outline, gist=kept, lines=tuple(lines))
 
 

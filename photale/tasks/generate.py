@@ -6,9 +6,9 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Database
 
 from photale.models import hub
-from photale.models.outline import Line, Outline
+from photale.models.outline import GIST_SIZE, Line, Outline
 from photale.models.phrases import SETTINGS, SURE
-from photale.models.rules import words
+from photale.models.vocabulary import words
 from photale.models.writer import load_writer
 from photale.tasks.corrections import (
     correct_outline,
@@ -84,13 +84,13 @@ def outline(plan: list[Photo], bridges: list[Row], shown: list[Row]) -> Outline:
 
 
 def _gist(shown: list[Row], photos: int) -> list[Row]:
-    """Up to three terms, each as the photo that scores it best has it."""
+    """The few terms that most photos share, each as the photo that scores it best has it."""
     totals: Counter[str] = Counter()
     for row in shown:
         if row["term"] not in ANYWHERE:
             totals[row["term"]] += (row["score"] + 0.5) / GIST[row["role"]] / photos
     rows = {row["term"]: row for row in sorted(shown, key=lambda row: row["score"])}
-    best = [rows[term] for term, total in totals.most_common(3) if total >= 1]
+    best = [rows[term] for term, total in totals.most_common(GIST_SIZE) if total >= 1]
     return sorted(best, key=lambda row: list(GIST).index(row["role"]))
 
 

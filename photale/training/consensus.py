@@ -18,7 +18,7 @@ import numpy as np
 import pyarrow as pa
 
 from photale.models.outline import Line, Outline
-from photale.models.rules import words
+from photale.models.vocabulary import words
 from photale.text.frames import verb_for
 from photale.training.writer import Example
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from photale.models import rules
+from photale.models import vocabulary
 from photale.models.outline import Line, Outline
 from photale.training.lexicon import Word
 from photale.training.writer import Example, Slip
@@ -73,7 +73,7 @@ def habits(stories: list[Example]) -> dict[str, float]:
     """Each trigram that more than `HABIT` of the stories use, with the log of its excess."""
     counts: Counter[str] = Counter()
     for story in stories:
-        sentences = [rules.words(text) for text in story.texts]
+        sentences = [vocabulary.words(text) for text in story.texts]
         counts.update({" ".join(s[i : i + 3]) for s in sentences for i in range(len(s) - 2)})
     excess = {phrase: count / len(stories) / HABIT for phrase, count in sorted(counts.items())}
     return {phrase: round(math.log(times), 2) for phrase, times in excess.items() if times > 1}

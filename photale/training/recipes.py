@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from photale.models import ngram, paperwork
 from photale.models.devices import use_cuda
-from photale.models.rules import Wording
+from photale.models.vocabulary import Wording
 from photale.text.corpora import read_stories
 from photale.training import consensus, distiller, examples, lexicon, scenes
 from photale.training.workbench import CORPORA, Workbench

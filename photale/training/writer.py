@@ -16,8 +16,8 @@ from transformers import AutoModelForCausalLM
 from photale.atomic import replacing
 from photale.models import hub
 from photale.models.outline import Outline
-from photale.models.rules import Wording
 from photale.models.torch_loading import load_pretrained
+from photale.models.vocabulary import Wording
 
 RANK, SCALE = 16, 2.0
 BATCH = 4
@@ -121,7 +121,7 @@ class Trainer:
         return (-losses).split([len(span) for span in spans])
 
     def save(self, path: Path, wording: Wording, blend: tuple[Path, float] | None = None) -> None:
-        """Write the adapter as `llama.adapter_updates` reads it, with a share of an earlier one."""
+        """Write the adapter as `llama.adapter_factors` reads it, with a share of an earlier one."""
         earlier, share = (load_file(blend[0]), blend[1]) if blend else ({}, 0)
         tensors = {}
         for name, factor in self.factors.items():

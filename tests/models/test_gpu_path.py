@@ -14,8 +14,9 @@ from transformers import AutoModelForCausalLM
 
 from photale.configs.profile import load_settings
 from photale.errors import PhotaleError
+from photale.models import devices
 from photale.models.language import Row
-from photale.models.llama import adapter_updates
+from photale.models.llama import adapter_factors
 from photale.models.llama_int8 import OnnxModel
 from photale.models.llama_torch import SPAN, TorchModel
 from photale.models.outline import Line, Outline
@@ -40,8 +41,8 @@ def files(settings):
 def reference(files):
     folder, adapter = files
     model = load_pretrained(AutoModelForCausalLM, folder, "cpu").requires_grad_(False)
-    for name, update in adapter_updates(adapter, folder).items():
-        model.get_parameter(name).add_(torch.from_numpy(update))
+    for name, (up, down) in adapter_factors(adapter, folder).items():
+        model.get_parameter(name).add_(torch.from_numpy(up @ down))
     return model
 
 
@@ -57,7 +58,7 @@ def errors(model, reference, steps, seed=0):
             rows.append(Row(parent, token, token is not None and step % 24 > 18))
         texts = [texts[row.parent] + [row.token] * (row.token is not None) for row in rows]
         wanted = [text for text, row in zip(texts, rows, strict=True) if row.wanted]
-        for text, ids, scores in zip(wanted, *model.step(rows), strict=True):
+        for text, ids, scores in zip(wanted, *map(np.asarray, model.step(rows)), strict=True):
             expected = reference(torch.tensor([text])).logits[0, -1].log_softmax(0).numpy()
             found.append([*(scores[:3] - expected[ids[:3]]), scores[0] - expected.max()])
     return np.array(found)
@@ -128,8 +129,8 @@ def cramped(owner, method, fits):
 @pytest.mark.parametrize("when", ["at the start", "midway"])
 def test_the_writer_halves_its_batch_until_it_fits(settings, files, when):
     beams, model = settings.generate.beams, TorchModel(*files, "cpu", torch.float32)
-    vocabulary = load_writer(settings.generate.model, files[1], "cpu", "").vocabulary
-    writer = Writer(model, vocabulary.tokenizer, vocabulary.wording)
+    int8 = load_writer(settings.generate.model, files[1], "cpu", "")
+    writer = Writer(model, int8.tokenizer, int8.vocabulary.wording)
     expected = [story.sentences for story in writer.write(OUTLINES, settings.generate)]
 
     room = beams
@@ -181,3 +182,15 @@ def test_a_batch_is_embedded_while_later_photos_are_being_decoded(settings, tmp_
         return Image.open(path)
 
     assert len(encoder.embed(photos, load)) == 3
+
+
+def test_a_gpu_that_is_too_old_for_torch_is_passed_over(monkeypatch, capsys):
+    def ones(*_shape, **_options):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(devices, "_has_gpu", lambda: True)
+    monkeypatch.setattr(torch, "ones", ones)
+    assert not devices.use_cuda.__wrapped__("auto")
+    assert "using the CPU" in capsys.readouterr().err
+    with pytest.raises(PhotaleError, match="torch cannot use the GPU"):
+        devices.use_cuda.__wrapped__("cuda")

@@ -14,7 +14,7 @@ from photale.configs.settings import DistillSettings
 from photale.models.distiller import Distiller
 from photale.models.ngram import TermModel
 from photale.models.outline import Line, Outline
-from photale.models.rules import Wording
+from photale.models.vocabulary import Wording
 from photale.models.writer import load_writer
 from photale.training import distiller as fitting
 from photale.training import examples, recipes, scenes

@@ -1,4 +1,3 @@
-import math
 import re
 from pathlib import Path
 
@@ -9,9 +8,7 @@ from hypothesis import strategies as st
 from tiny_models import WORDS
 
 from photale.configs.profile import load_settings
-from photale.configs.settings import GenerateSettings
 from photale.models.outline import Line, Outline
-from photale.models.rules import Rules, Wording
 from photale.models.writer import load_writer
 
 terms = st.lists(st.sampled_from([word for words in WORDS.values() for word in words]), max_size=4)
@@ -49,42 +46,3 @@ def test_memory_does_not_grow_with_the_number_of_stories(writer, settings, monke
         writer.write([Outline(("beach",), (Line(("dog",)),))] * count, settings)
         sizes.append(writer.model.cache.nbytes)
     assert sizes[1] <= 1.5 * sizes[0]
-
-
-BEACH = Line(("dog", "beach"), visible=frozenset({"dog", "beach", "sand"}))
-
-
-@pytest.mark.parametrize(
-    ("sentence", "piece", "cost"),
-    [
-        (" The dog ran on the", " beach", -1),
-        (" We", " began", 6),
-        (" We", " finished", 6),
-        (" A hiker", " hiked", 4),
-        (" There was a lot to look at", ".", 0),
-        (" The dog ran on", " the", 0),
-        (" The dog chased a", " dog", 4),
-        (" The dog had a", " lovely", 1),
-        (" The dog chased some", " zebras", 6),
-        (" Then", " she", 6),
-        (" The dog ran for a", " while", 1),
-        (" We saw the dog", " beach", 3),
-        (" We", " saw", 2),
-        (" Then we saw", " the", 2),
-        (" The dog met", " Anna", math.inf),
-        (" The dog ran on the", ".", math.inf),
-        ("", " the", math.inf),
-    ],
-)
-def test_rules_charge_for_repeats_and_unseen_things_but_not_for_grammar(sentence, piece, cost):
-    settings = GenerateSettings(term_bonus=1, intra_penalty=4, inter_penalty=1, unseen_penalty=6)
-    things = {"dog": "dog", "beach": "beach", "zebras": "zebra"}
-    rules = Rules(settings, Wording(things, {"for a while": 1 / settings.habit_penalty}), 3)
-    rules.remember(" We saw the lovely beach.")
-    assert rules.cost(BEACH, sentence, piece) == pytest.approx(cost)
-
-
-def test_a_cued_word_is_not_bent_to_avoid_a_repeat():
-    rules = Rules(GenerateSettings(), Wording({}, {}), 3)
-    line = Line(("skateboarder",), visible=frozenset())
-    assert rules.cost(line, " We love skateboarding, and one skate", "board") == 0

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from photale.atomic import replacing
 from photale.errors import PhotaleError
-from photale.models.devices import use_cuda
+from photale.models.devices import torch_device
 
 
 class Network(nn.Module, ABC):
@@ -49,10 +49,6 @@ def _load(cls: Any, path: Path, _modified: int, device: str) -> Any:
     except (SafetensorError, KeyError, TypeError, RuntimeError) as error:
         raise PhotaleError(f"{path} is not a checkpoint of this model: train it again") from error
     return network.to(device).eval()
-
-
-def torch_device(setting: str) -> str:
-    return "cuda" if use_cuda(setting) else "cpu"
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], notes: Any) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from photale.configs.settings import Section
-from photale.models.papers.network import torch_device
+from photale.models.devices import torch_device
 from photale.storage.store import Store
 from photale.training.papers.loop import Run
 from photale.training.workbench import Workbench
