@@ -10,7 +10,7 @@ from typing import Any
 
 import ml_dtypes  # noqa: F401  Teaches NumPy bfloat16.
 import numpy as np
-from onnx import ValueInfoProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, ValueInfoProto, helper, numpy_helper
 from safetensors import safe_open
 
 Shape = list[int | str] | None
@@ -23,10 +23,11 @@ class Weights:
     """A checkpoint's tensors by name, read one at a time as float32."""
 
     def __init__(self, file: Path) -> None:
-        self.file = safe_open(file, "np")
+        self.file = file
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self.file.get_tensor(name).astype(np.float32)
+        with safe_open(self.file, "np") as file:  # Kept open, all of it would stay in memory.
+            return file.get_tensor(name).astype(np.float32)
 
 
 class Graph:
@@ -34,7 +35,9 @@ class Graph:
 
     def __init__(self) -> None:
         self.nodes: list[Any] = []
-        self.constants: list[Any] = []
+        #: Each is a serialized model with one tensor. Protobuf reads joined messages as one, and
+        #: building the whole would copy every weight three times.
+        self.constants: list[bytes] = []
         self.inputs: list[ValueInfoProto] = []
         self.outputs: list[ValueInfoProto] = []
 
@@ -50,8 +53,10 @@ class Graph:
     def constant(self, value: Any) -> str:
         array = np.asarray(value)
         array = array.astype(np.float32) if array.dtype == np.float64 else array
-        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
-        return self.constants[-1].name
+        tensor = numpy_helper.from_array(array, f"constant{len(self.constants)}")
+        part = ModelProto(graph=GraphProto(initializer=[tensor]))
+        self.constants.append(part.SerializeToString())
+        return tensor.name
 
     def input(self, name: str, dtype: type = np.float32, shape: Shape = None) -> str:
         self.inputs.append(_value(name, dtype, shape))
@@ -82,9 +87,10 @@ class Graph:
         return self.MatMulIntegerToFloat(rows, columns, limit / 127, step, ZERO, domain=CONTRIB)
 
     def serialize(self) -> bytes:
-        graph = helper.make_graph(self.nodes, "photale", self.inputs, self.outputs, self.constants)
+        graph = helper.make_graph(self.nodes, "photale", self.inputs, self.outputs)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid(CONTRIB, 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString()
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
+        return b"".join([model.SerializeToString(), *self.constants])
 
 
 def _value(name: str, dtype: type, shape: Shape = None) -> ValueInfoProto:
