@@ -7,7 +7,7 @@ from typing import Any
 
 from photale.configs.profile import load_settings, profile_name
 from photale.configs.settings import Settings
-from photale.errors import PhotaleError, UsageError
+from photale.errors import PhotaleError, UsageError, without_extra
 from photale.flows.connection import prefect_server
 from photale.models import checkpoints
 from photale.storage.manifest import Manifest
@@ -33,7 +33,7 @@ def train(
     Training photos' features go to `store`, by default `work/store` in that folder.
     """
     if not all(map(find_spec, ("torch", "transformers", "peft", "sklearn", "spacy"))):
-        raise PhotaleError("training needs Photale's `train` extra, which is not installed")
+        raise PhotaleError(without_extra("train", "training"))
     from photale.training.papers.bench import Bench
     from photale.training.recipes import RECIPES
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from photale.configs.settings import Settings
-from photale.errors import PhotaleError
+from photale.errors import PhotaleError, without_extra
 
 
 def folder(settings: Settings) -> Path:
@@ -25,5 +25,5 @@ def find(settings: Settings, model: str, trained_as: str = "") -> Path:
             " or name its folder with --set checkpoints=DIR"
         )
     if not find_spec("torch"):
-        raise PhotaleError(f"{model} needs Photale's `gpu` extra, which is not installed")
+        raise PhotaleError(without_extra("gpu", model))
     return path

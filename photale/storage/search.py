@@ -37,7 +37,6 @@ class Caps:
 
 
 DEFAULT_CAPS = Caps()
-NO_CAPS = Caps(0, 0, 0)
 # Extractions are too noisy to chain: KG-Story, too, takes one hop in OpenIE.
 ONE_HOP = ("openie",)
 

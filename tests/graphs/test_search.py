@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from photale.storage.search import EDGES, NO_CAPS, Caps, find_paths
+from photale.storage.search import EDGES, Caps, find_paths
 
 TERMS = pa.schema([("album_id", pa.string()), ("position", pa.int32()), ("term", pa.string())])
 
@@ -81,7 +81,7 @@ def test_without_caps_the_paths_are_those_of_brute_force(edges, albums, middles)
             *(path[name] for name in ("album_id", "position", "head", "middle", "tail")),
             tuple(tuple(edge.values()) for edge in path["edges"]),
         )
-        for path in search(edges, albums, caps=NO_CAPS, middles=restriction)
+        for path in search(edges, albums, caps=Caps(0, 0, 0), middles=restriction)
     ]
     assert Counter(found) == Counter(brute_force(edges, albums, middles))
 
@@ -106,7 +106,7 @@ WALK = {"walk": [["dog"], ["beach"]]}
 
 def test_each_cap_keeps_the_strongest():
     by_ball, by_stick = ("dog", "ball", "beach"), ("dog", "stick", "beach")
-    assert routes(search(PETS, WALK, caps=NO_CAPS)) == [by_ball, by_ball, by_stick]
+    assert routes(search(PETS, WALK, caps=Caps(0, 0, 0))) == [by_ball, by_ball, by_stick]
     assert routes(search(PETS, WALK, caps=Caps(1, 0, 0))) == [by_ball, by_stick]
     assert routes(search(PETS, WALK, caps=Caps(1, 1, 0))) == [by_ball]
     (best,) = search(PETS, WALK, caps=Caps(0, 0, 1))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from photale.configs.settings import RegionSettings
-from photale.errors import PhotaleError
+from photale.errors import PhotaleError, without_extra
 from photale.models import hub
 from photale.models.detectors import tsv
 from photale.models.detectors.base import Detector
@@ -32,7 +32,7 @@ def fingerprint(settings: RegionSettings) -> str:
     if kind == "detectron2" and not find_spec("detectron2"):
         raise PhotaleError(f"{settings.detector} needs detectron2: docs/regions.md installs it")
     if (kind == "detr" or _resnet(settings)) and not find_spec("transformers"):
-        raise PhotaleError("regions need Photale's `gpu` extra, which is not installed")
+        raise PhotaleError(without_extra("gpu", "finding regions"))
     detector = tsv.identify(Path(settings.detector)) if kind == "tsv" else settings.detector
     models = [detector, settings.weights, settings.labels, _resnet(settings)]
     return hub.fingerprint(*filter(None, models))

@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection as Database
 
 from photale.models.detectors import choice
 from photale.models.detectors.base import Detections, UndetectedError
-from photale.models.devices import use_cuda
+from photale.models.devices import torch_device
 from photale.storage.schemas import TEXT, from_rows
 from photale.tasks.extract import Extract, read_photo
 from photale.tasks.regions import pack
@@ -28,9 +28,7 @@ class ExtractRegions(Extract):
 
     def compute(self, db: Database) -> Output:
         settings, device = self.settings.regions, self.settings.device
-        detector, resnet = choice.load(
-            settings, "cuda" if use_cuda(device) else "cpu", self.fingerprint()
-        )
+        detector, resnet = choice.load(settings, torch_device(device), self.fingerprint())
         embedded = super().compute(db)
         features, failures = embedded.tables["features"], embedded.failures
         paths = dict(db.sql("SELECT item, path FROM batch").fetchall())
