@@ -143,7 +143,7 @@ def main():
     parser.add_argument("--tokens", type=int, default=96)
     parser.add_argument("--photos", type=int, default=512)
     parser.add_argument("--encoder", default="google/siglip-base-patch16-224")
-    parser.add_argument("--writer", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--writer", default="HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--adapter", type=Path, default=PACKAGE / "learned" / "writer.safetensors")
     args = parser.parse_args()
     if args.device != "cpu" and not torch.cuda.is_available():

@@ -5,7 +5,7 @@
 PHOTOS is a folder or a zip of JPEGs, dealt into albums of five; without it, crops of scikit-image's
 samples are. Photale is timed as a whole process on a new store, start-up included. The peer's rate
 leaves its start-up out, so a few albums measure it and the ratio errs in its favour. Models are on
-disk before the clock starts.
+disk before the clock starts. The times for one album are medians, over several albums.
 """
 
 import argparse
@@ -89,7 +89,8 @@ def main(folder):
     albums = deal(args.photos, folder / "albums", args.albums)
 
     warm = statistics.median(warm_seconds(albums[:6], folder / "warm"))
-    one, peer_one = tell(albums[:1], folder / "one"), peer(albums[0])
+    one = statistics.median(tell([album], folder / album.name).seconds for album in albums[:3])
+    peer_one = statistics.median(peer(album).seconds for album in albums[:3])
     tenth = tell(albums[: max(1, args.albums // 10)], folder / "tenth")
     ours = tell(albums, folder / "all")
     each = ours.seconds / args.albums
@@ -108,7 +109,7 @@ def main(folder):
     for work, measured, against, target in [
         ("albums a second, against the plain peer", 1 / each, 1 / plain, "at least 10"),
         ("albums a second, against its best", 1 / each, 1 / best, "at least 4"),
-        ("one album, whole process, seconds", one.seconds, peer_one.seconds, "at most 0.5"),
+        ("one album, whole process, seconds", one, peer_one, "at most 0.5"),
         ("one more album, warm API, seconds", warm, plain, "at most 0.25"),
         ("against a tenth of the albums, seconds", ours.seconds, tenth.seconds, "at most 11"),
         ("against a tenth of the albums, GB", ours.gigabytes, tenth.gigabytes, "at most 1.2"),

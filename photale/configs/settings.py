@@ -57,18 +57,18 @@ class RankSettings(MethodSettings):
 
 
 class GenerateSettings(MethodSettings):
-    model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     adapter: str = "writer.safetensors"
     phrases: bool = True
     seed: int = Field(default=0, ge=0)
-    beams: int = Field(default=4, ge=1, le=16)
+    beams: int = Field(default=2, ge=1, le=16)
     temperature: float = Field(default=0.4, ge=0, le=2)
-    length_bonus: float = Field(default=0.5, ge=0, le=2)
-    term_bonus: float = Field(default=1.0, ge=0)
+    length_bonus: float = Field(default=0.8, ge=0, le=2)
+    term_bonus: float = Field(default=0.5, ge=0)
     intra_penalty: float = Field(default=6.0, ge=0)
     inter_penalty: float = Field(default=1.3, ge=0)
-    habit_penalty: float = Field(default=0.1, ge=0)
-    unseen_penalty: float = Field(default=6.0, ge=0)
+    habit_penalty: float = Field(default=0.3, ge=0)
+    unseen_penalty: float = Field(default=4.0, ge=0)
 
 
 class RegionSettings(Section):

@@ -24,7 +24,7 @@ class OnnxModel(LanguageModel):
     on that text alone, or a story would depend on its batch.
     """
 
-    #: About nine stories, in 0.4 GB. A larger batch takes more memory and hardly less time.
+    #: About twenty stories, in 0.7 GB. A larger batch takes more memory and hardly less time.
     capacity = 8192
 
     def __init__(self, model: str, adapter: Path) -> None:

@@ -2,13 +2,14 @@
 
     Album: beach dog
     3 kids playing in sand: The kids got right to playing in the sand.
-    2> sand waves dog: Before long, the waves were calling.
+    2> sand to waves dog: Then we headed down to the waves.
     1 dog swimming: The dog went straight in for a swim.
     0: A day at the beach.
 
 The first line is the album's gist. Each later line opens with a cue: how many sentences remain,
-`>` for a bridge, and the terms, bare or as a phrase. A cue just before its sentence keeps that
-sentence on its photo, and the count lets a story of any length open and end.
+`>` for a bridge, and the terms, bare or as a phrase. A bridge's middle has "to" if it lies ahead.
+A cue just before its sentence keeps that sentence on its photo, and the count lets a story of any
+length open and end.
 """
 
 from collections.abc import Sequence

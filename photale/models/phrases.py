@@ -33,7 +33,7 @@ ACTOR_BONUS = 0.6
 #: A link is less sure in a phrase than it was in its scene, between other words.
 LINK_RISK = 0.2
 #: True of most people in most photos, and no news.
-DULL = {"stand": 0.0, "sit": 0.5, "person": 0.3, "people": 0.6, "group": 0.6}
+DULL = {"stand": 0.0, "sit": 0.5, "person": 0.3, "room": 0.3, "people": 0.6, "group": 0.6}
 
 
 class Claim(NamedTuple):

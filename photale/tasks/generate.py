@@ -102,7 +102,10 @@ def _bridge(terms: list[str], photos: list[Photo]) -> Line:
     forms = ChainMap(*(photo.forms for photo in photos))
     # It spans two photos, and would put the people of one into the other.
     shows = shows.difference(*(photo.actors for photo in photos))
-    return Line(tuple(forms.get(term, term) for term in terms), bridge=True, visible=shows)
+    cue = [forms.get(term, term) for term in terms]
+    if (photos[0].visible or {}).get(terms[-2], 0) < SURE:  # The story has yet to get there.
+        cue[-2] = f"to {cue[-2]}"
+    return Line(tuple(cue), bridge=True, visible=shows)
 
 
 def _shows(photos: list[Photo], given: list[str]) -> frozenset[str] | None:

@@ -17,17 +17,9 @@ from photale.training.lexicon import Word
 from photale.training.writer import Example, Slip
 
 MODEL_WRITTEN = Path(__file__).parent / "stories"
-#: Each lesson with its learning rate. The first three start from bare terms, and the rest from
-#: phrases. In those that are mended, the stories are the small writer's own, with its slips marked.
-LESSONS = {
-    "invented": 8e-4,
-    "predicted": 8e-4,
-    "polished": 8e-4,
-    "phrased": 8e-4,
-    "mended": 6e-4,
-    "simple": 7e-4,
-    "remended": 3e-4,
-}
+#: Each lesson with its learning rate. The mended stories are the small writer's own. The others
+#: are the larger one's, many with the slips that the small one made on the same outline.
+LESSONS = {"told": 8e-4, "mended": 2e-4, "retold": 3e-4}
 
 # What the decoding rules would let the writer say, and no longer than it should.
 _PLAIN = re.compile(r"[A-Z][a-z]*(?:(?:,? |-)(?:[a-z]+|I)|'[st]){2,15}[.!]")

@@ -10,16 +10,16 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from photale.models import ngram, paperwork
-from photale.models.devices import use_cuda
+from photale.models.devices import torch_device
 from photale.models.vocabulary import Wording
 from photale.text.corpora import read_stories
 from photale.training import consensus, distiller, examples, lexicon, scenes
 from photale.training.workbench import CORPORA, Workbench
-from photale.training.writer import BATCH, RANK, Example, Trainer
+from photale.training.writer import BATCH, RANK, Example, Trainer, average
 
 PHOTOS, DESCRIBED_PHOTOS = 5400, 1500
 ROC_STORIES, VIST_STORIES = 60, 160
-RATE, WARMTH = 8e-4, 0.4
+RATE = 8e-4
 CONSENSUS_RANK, CONSENSUS_RATE = 4, 1.5e-3
 #: Name to (stories, strictness). The first alone leaves a writer that barely reads its cues.
 CONSENSUS_LESSONS = {"consensus": (600, 1.0), "strict": (440, 1.7)}
@@ -105,15 +105,14 @@ def learn_writer(bench: Workbench) -> None:
         "roc": examples.from_corpus(bench.sentences("roc_stories"), words, ROC_STORIES),
         "vist": examples.from_corpus(bench.sentences("vist_stories"), words, VIST_STORIES),
     }
-    lessons |= {name: list(examples.model_written(name)) for name in examples.LESSONS}
-    wording = Wording(lexicon.things(), examples.habits(lessons["simple"]))
-    # The lessons after "phrased" make the writer surer but flatter, so some of that is kept.
-    warm, names = bench.kept("warm.safetensors"), list(lessons)
-    if not warm.exists():
-        early = {name: lessons[name] for name in names[: names.index("phrased") + 1]}
-        _taught(bench, "writer.pt", early, RANK, RATE).save(warm, wording)
-    trainer = _taught(bench, "writer.pt", lessons, RANK, RATE)
-    trainer.save(bench.out / "writer.safetensors", wording, (warm, WARMTH))
+    wording = Wording(lexicon.things(), examples.habits(list(examples.model_written("mended"))))
+    # The mean of the adapters after these lessons slips less than any one of them.
+    stages = {name: bench.kept(f"writer-{name}.safetensors") for name in examples.LESSONS}
+    for name, path in stages.items():
+        lessons[name] = list(examples.model_written(name))
+        if not path.exists():
+            _taught(bench, "writer.pt", lessons, RANK, RATE).save(path, wording)
+    average(list(stages.values()), bench.out / "writer.safetensors", wording)
 
 
 def learn_vist_writer(bench: Workbench) -> None:
@@ -132,7 +131,7 @@ def learn_vist_writer(bench: Workbench) -> None:
 def _taught(
     bench: Workbench, checkpoint: str, lessons: dict[str, list[Example]], rank: int, rate: float
 ) -> Trainer:
-    device = "cuda" if use_cuda(bench.settings.device) else "cpu"
+    device = torch_device(bench.settings.device)
     trainer = Trainer(bench.settings.generate.model, bench.kept(checkpoint), device, rank)
     for name, lesson in lessons.items():
         losses = trainer.teach(name, lesson, examples.LESSONS.get(name, rate))

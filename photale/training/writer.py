@@ -19,7 +19,7 @@ from photale.models.outline import Outline
 from photale.models.torch_loading import load_pretrained
 from photale.models.vocabulary import Wording
 
-RANK, SCALE = 16, 2.0
+RANK, SCALE = 12, 2.0
 BATCH = 4
 CHECKPOINT_EVERY = 10
 #: A slip is pushed down until its log-probability is well below this, as hard as this many tokens.
@@ -120,18 +120,28 @@ class Trainer:
         losses = torch.nn.functional.cross_entropy(logits, ids[places], reduction="none")
         return (-losses).split([len(span) for span in spans])
 
-    def save(self, path: Path, wording: Wording, blend: tuple[Path, float] | None = None) -> None:
-        """Write the adapter as `llama.adapter_factors` reads it, with a share of an earlier one."""
-        earlier, share = (load_file(blend[0]), blend[1]) if blend else ({}, 0)
+    def save(self, path: Path, wording: Wording) -> None:
+        """Write the adapter as `llama.adapter_factors` reads it."""
         tensors = {}
         for name, factor in self.factors.items():
             layer, side = re.split(r"\.lora_([AB])", name)[:2]
             part, scale = ("down", 1) if side == "A" else ("up", SCALE)
-            key, own = f"{layer}.weight.{part}", (factor.detach() * scale).cpu()
-            tensors[key] = ((1 - share) * own + share * earlier.get(key, 0)).half()
-        save_file(tensors, path, {"wording": json.dumps(wording._asdict())})
+            tensors[f"{layer}.weight.{part}"] = (factor.detach() * scale).cpu().half()
+        _save_adapter(tensors, path, wording)
 
     def _save_checkpoint(self) -> None:
         state = {"factors": self.factors, "optimizer": self.optimizer.state_dict()}
         with replacing(self.checkpoint) as unfinished:
             torch.save(state | {"steps": self.steps}, unfinished)
+
+
+def average(adapters: Sequence[Path], path: Path, wording: Wording) -> None:
+    """Of adapters from one run of training, whose factors are still close."""
+    files = [load_file(adapter) for adapter in adapters]
+    stacks = {name: torch.stack([file[name].float() for file in files]) for name in files[0]}
+    _save_adapter({name: stack.mean(0).half() for name, stack in stacks.items()}, path, wording)
+
+
+def _save_adapter(tensors: dict[str, torch.Tensor], path: Path, wording: Wording) -> None:
+    with replacing(path) as unfinished:
+        save_file(tensors, unfinished, {"wording": json.dumps(wording._asdict())})

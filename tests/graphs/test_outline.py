@@ -30,6 +30,11 @@ def test_photos_get_their_phrases_and_a_bridge_claims_no_action():
     assert "dog" in told.lines[2].visible  # Or "hot dog" could not be written.
 
 
+def test_a_bridge_leads_to_a_middle_that_only_the_next_photo_shows():
+    told = outline(PLAN[::-1], [{"position": 0, "bridge": ["girl", "pier", "dog"]}], [])
+    assert told.lines[1].terms == ("girl", "to pier", "dogs")
+
+
 def test_a_corrected_title_changes_nothing_for_the_writer():
     told = outline(PLAN, [{"position": 0, "bridge": ["dog", "pier", "girl"]}], [])
     title = {"kind": "title", "photo_id": None, "value": "Ours"}

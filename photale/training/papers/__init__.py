@@ -23,7 +23,7 @@ NETWORKS = {
 
 def profile_of(model: str) -> str:
     """The profile that uses a model."""
-    return next((paper for paper in ("kg-story", "kags") if model.startswith(paper)), "default")
+    return next((it for it in ("kg-story", "kags", "vist") if model.startswith(it)), "default")
 
 
 def hyperparameters(model: str, changes: Mapping[str, Any]) -> "Hyper":

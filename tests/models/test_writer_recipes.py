@@ -1,10 +1,13 @@
-"""The profile `vist`: its lessons, and the adapter that ships."""
+"""The writers' lessons and recipes, and the `vist` adapter that ships."""
 
 import json
+from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from safetensors import safe_open
+from safetensors.numpy import load_file
 
 from photale.configs.profile import load_settings
 from photale.models import hub
@@ -71,3 +74,19 @@ def test_the_recipe_makes_a_small_adapter_and_never_teaches_held_out_albums(
             assert len(file.get_tensor("model.layers.0.mlp.up_proj.weight.down")) == 4
             assert json.loads(file.metadata()["wording"])["things"]["dogs"] == "dog"
     assert shipped.stat().st_size < 3e6
+
+
+def test_the_default_writer_is_the_mean_of_its_lessons(tiny, tmp_path, monkeypatch):
+    bench = Workbench(tmp_path, tmp_path, load_settings(tiny, {"device": "cpu"}))
+    for corpus in ("roc", "vist"):
+        pq.write_table(parsed(a=USUAL), bench.kept(f"{corpus}_stories.parquet"))
+    whole = recipes.examples.model_written
+    monkeypatch.setattr(recipes.examples, "model_written", lambda name: islice(whole(name), 4))
+
+    recipes.RECIPES["writer"](bench)
+
+    name = "model.layers.0.mlp.up_proj.weight.up"
+    stages = [load_file(path)[name] for path in tmp_path.glob("work/writer-*.safetensors")]
+    mean = load_file(tmp_path / "writer.safetensors")[name]
+    assert len(stages) == 3 and not np.allclose(mean, stages[0], atol=1e-6)
+    assert np.allclose(mean, np.mean(stages, 0), atol=1e-5)
