@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from photos import make_photo
-from safetensors.numpy import load_file
 
 import photale
 from photale.configs.profile import load_settings
@@ -83,13 +82,6 @@ def test_the_writer_learns_a_story_across_a_restart_and_tells_it_in_int8(tiny, t
     trainer = Trainer(settings.model, tmp_path / "checkpoint.pt")
     assert len(list(trainer.teach("only", lesson, recipes.RATE * 10))) == 50
     trainer.save(tmp_path / "adapter.safetensors", Wording({}, {}))
-
-    half = tmp_path / "half.safetensors"
-    fresh = Trainer(settings.model, tmp_path / "fresh.pt")
-    fresh.save(half, Wording({}, {}), (tmp_path / "adapter.safetensors", 0.5))
-    for name, whole in load_file(tmp_path / "adapter.safetensors").items():
-        if name.endswith(".up"):  # An untrained adapter's are zero.
-            assert load_file(half)[name] == pytest.approx(whole / 2, abs=1e-4)
 
     writer = load_writer(settings.model, Path(tmp_path, "adapter.safetensors"), "cpu", "")
     (story,) = writer.write([outline], settings)

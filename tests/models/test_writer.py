@@ -42,7 +42,7 @@ def test_a_story_is_well_formed_and_the_same_in_any_batch(writer, settings, batc
 def test_memory_does_not_grow_with_the_number_of_stories(writer, settings, monkeypatch):
     monkeypatch.setattr(writer.model, "capacity", 1024)
     sizes = []
-    for count in (4, 16):
+    for count in (16, 64):
         writer.write([Outline(("beach",), (Line(("dog",)),))] * count, settings)
         sizes.append(writer.model.cache.nbytes)
     assert sizes[1] <= 1.5 * sizes[0]
